@@ -1,0 +1,26 @@
+"""A classifier from much data and few labels, with a verdict on whether to trust it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fewlabels.errors import InputError
+
+__all__ = ["InputError"]
+
+# Names load on first use, so that `fewlabels --help` does not wait for torch.
+_HOMES = {
+    "InputError": "errors",
+    "LabeledKFold": "splitting",
+    "SemiSupervisedClassifier": "estimator",
+    "load": "estimator",
+}
+_SUBMODULES = ("losses", "methods")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
