@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fewlabels.errors import InputError
+    from fewlabels.estimator import SemiSupervisedClassifier, load
+    from fewlabels.splitting import LabeledKFold
 
-__all__ = ["InputError"]
+__all__ = ["InputError", "LabeledKFold", "SemiSupervisedClassifier", "load"]
 
 # Names load on first use, so that `fewlabels --help` does not wait for torch.
 _HOMES = {

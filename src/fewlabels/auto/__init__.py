@@ -1,0 +1,1 @@
+"""The default method: teachers, cross-validation, blend, student, calibration and verdict."""

@@ -1,0 +1,77 @@
+"""Bring measurements to a scale on which distances mean something."""
+
+import numpy as np
+import torch
+from scipy import stats
+from torch import Tensor, nn
+
+MIN_SHARED_COLUMNS = 16
+SKEWED = 2.0
+LIMIT = 1e4  # keeps a row far from all data finite in every later layer
+
+
+class Scaling(nn.Module):
+    """Fill gaps, compress long tails, then shift and scale. Works in float64, for timestamps."""
+
+    fill: Tensor
+    knee: Tensor  # where a column's compression sets in; zero for none
+    shift: Tensor
+    scale: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        for name in ("fill", "knee", "shift", "scale"):
+            self.register_buffer(name, torch.zeros(width, dtype=torch.float64))
+
+    def forward(self, numbers: Tensor) -> Tensor:
+        return ((self.compress(numbers) - self.shift) * self.scale).clamp_(-LIMIT, LIMIT).float()
+
+    def compress(self, numbers: Tensor) -> Tensor:
+        numbers = torch.where(numbers.isnan(), self.fill, numbers)
+        if not self.knee.any():
+            return numbers
+        return torch.where(self.knee > 0, ((numbers - self.fill) / self.knee).asinh(), numbers)
+
+    def invert(self, scaled: Tensor) -> Tensor:
+        numbers = torch.where(self.scale > 0, scaled / self.scale, 0) + self.shift
+        return torch.where(self.knee > 0, numbers.sinh() * self.knee + self.fill, numbers)
+
+
+def fit_scaling(sample: Tensor, shared_unit: bool) -> Scaling:
+    """Standardize each column or, if all share one unit, scale them all alike."""
+    scaling = Scaling(sample.shape[1])
+    if sample.numel() == 0:
+        return scaling
+    scaling.fill = sample.nanmedian(0).values.nan_to_num()
+    if not shared_unit:
+        scaling.knee = _knees(scaling.compress(sample) - scaling.fill)
+    sample = scaling.compress(sample)
+    spread = sample.std(0, correction=0) * (sample.amax(0) > sample.amin(0))
+    if not shared_unit:
+        scaling.shift, scaling.scale = sample.mean(0), torch.where(spread > 0, 1 / spread, 0)
+    elif sample.min() == 0:  # intensities go to [0, 1], where the papers have them
+        scaling.scale += 1 / sample.max()
+    else:
+        scaling.shift = sample.mean(0)
+        scaling.scale += 1 / spread.square().mean().sqrt()
+    return scaling
+
+
+def shares_one_unit(sample: Tensor) -> bool:
+    """Whether there are many columns on one range, as pixels and embeddings are."""
+    if sample.shape[1] < MIN_SHARED_COLUMNS:
+        return False
+    filled = torch.where(sample.isnan(), sample.nanmean(0).nan_to_num(), sample)
+    ranges = filled.amax(0) - filled.amin(0)
+    ranges = ranges[ranges > 0]
+    return len(ranges) >= MIN_SHARED_COLUMNS and bool(ranges.quantile(0.25) > ranges.max() / 8)
+
+
+def _knees(deviations: Tensor) -> Tensor:
+    """For each long-tailed column, the typical distance of a value from the median."""
+    sizes = deviations.abs()
+    typical = torch.where(sizes > 0, sizes, torch.nan).nanmedian(0).values.nan_to_num()
+    varied = (typical > 0).numpy()
+    long_tailed = np.zeros(len(typical), dtype=bool)
+    long_tailed[varied] = stats.skew((sizes / typical).numpy()[:, varied]) > SKEWED
+    return typical * torch.from_numpy(long_tailed)

@@ -1,0 +1,1 @@
+"""Neighbours, and the propagation of labels between them."""

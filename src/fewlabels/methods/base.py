@@ -1,0 +1,109 @@
+"""What a method is told, and what it declares in return."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sklearn.base import BaseEstimator
+from torch import Tensor, nn
+
+from fewlabels.networks.base import Network, Predictor
+from fewlabels.networks.custom import Custom
+from fewlabels.networks.mlp import MLP
+
+Effort = Literal["quick", "normal", "thorough"]
+Terms = dict[str, Tensor]
+
+STEP_FACTORS: dict[Effort, float] = {"quick": 0.4, "normal": 1.0, "thorough": 5.0}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a method may know of the data before training."""
+
+    width: int
+    n_classes: int
+    n_rows: int
+    n_labeled: int
+    spacing: float  # the median distance to the tenth neighbour: the unit of every perturbation
+    effort: Effort = "normal"
+    image_shape: tuple[int, int, int] | None = None  # height, width, channels of a flat row
+    network: nn.Module | None = None  # the user's own classifier
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The rows of one step."""
+
+    labeled: Tensor
+    labels: Tensor
+    unlabeled: Tensor  # drawn from the whole pool
+    positions: Tensor  # of `unlabeled` in the pool
+    progress: float  # from 0 to 1 over the stage
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The mean over the batch's rows, for terms that are not a sum of one loss a row."""
+        return values.float().mean(0)
+
+
+@dataclass(frozen=True)
+class Update:
+    """One optimizer: the network that it moves, and the named terms whose sum it lowers."""
+
+    network: nn.Module
+    objective: Callable[[Batch], Terms]
+    learning_rate: float = 3e-3
+    betas: tuple[float, float] = (0.9, 0.999)
+    weight_decay: float = 0.01
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A run of steps. In each step every update takes its turn, on a batch of its own."""
+
+    name: str
+    steps: int
+    updates: Sequence[Update]
+    labeled_batch: int = 64
+    unlabeled_batch: int = 256
+    decay_from: float = 0.05  # the share of the steps after which the rate falls linearly to zero
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The stages to run, and the networks to keep afterwards."""
+
+    predictor: Predictor
+    stages: Sequence[Stage]
+    extras: dict[str, Network] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Method(BaseEstimator, ABC):
+    """The settings of a training method. Model selection reaches them as `method__name`.
+
+    Parameters
+    ----------
+    hidden : the widths of the classifier's hidden layers.
+    steps : the number of training steps; by default it follows the estimator's `effort`.
+    learning_rate : the peak rate of the optimizer.
+    components : reduce data more than twice this wide to this many principal components.
+    """
+
+    hidden: Sequence[int] = (512, 256)
+    steps: int | None = None
+    learning_rate: float = 3e-3
+    components: int | None = None
+
+    @abstractmethod
+    def plan(self, problem: Problem) -> Plan:
+        """Build fresh networks and say how to train them."""
+
+    def classifier(self, problem: Problem) -> Predictor:
+        if problem.network is not None:
+            return Custom(problem.network, problem.image_shape)
+        return MLP([problem.width, *self.hidden, problem.n_classes])
+
+    def count_steps(self, problem: Problem, normal: int) -> int:
+        return self.steps or round(normal * STEP_FACTORS[problem.effort])

@@ -1,0 +1,1 @@
+"""Device, precision, seeding, progress and safe writing."""

@@ -1,0 +1,28 @@
+"""Repeatable randomness that leaves the caller's generators alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+RandomState = int | np.random.RandomState | np.random.Generator | None
+
+
+@contextmanager
+def seeded(random_state: RandomState, device: torch.device) -> Iterator[None]:
+    """Seed torch's generators for the block, and put them back afterwards."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1)
+    seed = int(np.random.default_rng(random_state).integers(2**63))
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu.index].manual_seed(seed)
+        yield
+
+
+def draw_seed() -> int:
+    """A seed for another library, taken from torch's stream so that one seed rules a fit."""
+    return int(torch.randint(2**31 - 1, ()))

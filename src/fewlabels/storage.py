@@ -1,0 +1,149 @@
+"""The model file: safetensors, with JSON in its metadata. Nothing here unpickles."""
+
+import json
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from fewlabels.auto.calibration import Calibration
+from fewlabels.errors import InputError
+from fewlabels.features.pipeline import Features
+from fewlabels.methods import METHODS, Method
+from fewlabels.model import Model
+from fewlabels.networks.base import Network
+from fewlabels.networks.custom import Custom
+from fewlabels.runtime.atomic import replacing
+
+FORMAT_VERSION = 1
+METADATA_KEY = "fewlabels"
+
+Json = dict[str, Any]
+
+
+def write_model(model: Model, parameters: Json, path: str | PathLike[str]) -> None:
+    """Write the model, and the estimator's parameters, whole or not at all."""
+    networks: dict[str, Network] = {"predictor": model.predictor, **model.extras}
+    description = {
+        "format": FORMAT_VERSION,
+        "parameters": _describe_parameters(parameters),
+        "classes": {"values": _listed(model.classes), "dtype": model.classes.dtype.str},
+        "marker": model.marker,
+        "features": model.features.describe(),
+        "networks": {
+            section: {"kind": network.kind, "settings": network.settings}
+            for section, network in networks.items()
+        },
+        "calibration": asdict(model.calibration),
+        "verdict": model.verdict and asdict(model.verdict),
+        "history": model.history,
+    }
+    tensors = {
+        # A copy, since safetensors refuses tensors that share memory.
+        f"{section}.{name}": tensor.cpu().clone(memory_format=torch.contiguous_format)
+        for section, module in {"features": model.features, **networks}.items()
+        for name, tensor in module.state_dict().items()
+    }
+    metadata = {METADATA_KEY: json.dumps(description, default=_plain)}
+    with replacing(path) as scratch:
+        scratch.write_bytes(save(tensors, metadata))
+
+
+def read_model(path: str | PathLike[str], network: nn.Module | None) -> tuple[Model, Json]:
+    """The model and the estimator's parameters. `network` is the user's own, if it had one."""
+    if not Path(path).is_file():
+        raise FileNotFoundError(f"There is no model file at {path}.")
+    try:
+        with safe_open(path, framework="pt") as file:
+            text = (file.metadata() or {}).get(METADATA_KEY)
+            if text is None:
+                raise InputError(f"{path} is a safetensors file, but not a fewlabels model.")
+            description = json.loads(text)
+            if description["format"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has model format {description['format']}, newer than the format "
+                    f"{FORMAT_VERSION} that this version reads. Upgrade fewlabels."
+                )
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        with torch.random.fork_rng(devices=[]):  # new layers draw their first weights
+            model = _rebuild(description, tensors, network)
+        return model, _rebuild_parameters(description["parameters"]) | {"network": network}
+    except InputError:
+        raise
+    except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        message = f"{path} is truncated, damaged or not a fewlabels model ({error})."
+        raise InputError(message) from error
+
+
+def _rebuild(description: Json, tensors: dict[str, Tensor], own: nn.Module | None) -> Model:
+    def section(name: str) -> dict[str, Tensor]:
+        prefix = f"{name}."
+        return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+    networks: dict[str, Any] = {
+        name: _rebuild_network(entry, section(name), own)
+        for name, entry in description["networks"].items()
+    }
+    return Model(
+        classes=np.array(description["classes"]["values"], description["classes"]["dtype"]),
+        marker=description["marker"],
+        features=Features.rebuild(description["features"], section("features")),
+        predictor=networks.pop("predictor"),
+        extras=networks,
+        calibration=Calibration(**description["calibration"]),
+        verdict=None,
+        history=description["history"],
+    )
+
+
+def _rebuild_network(entry: Json, tensors: dict[str, Tensor], own: nn.Module | None) -> Network:
+    if entry["kind"] != Custom.kind:
+        network = Network.kinds[entry["kind"]](**entry["settings"])
+        network.load_state_dict(tensors)
+        return network.eval()
+    if own is None:
+        raise InputError("This model uses your own network: pass one like it to load(network=...).")
+    network = Custom(own, **entry["settings"])
+    try:
+        network.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise InputError(f"The network does not match the saved one. {error}") from error
+    return network.eval()
+
+
+def _describe_parameters(parameters: Json) -> Json:
+    described = {name: parameters[name] for name in parameters.keys() - {"network", "device"}}
+    if isinstance(method := parameters["method"], Method):
+        name = next((name for name, known in METHODS.items() if type(method) is known), None)
+        # A method class of the user's own cannot be rebuilt; its predictor can.
+        described["method"] = [name, method.get_params()] if name else type(method).__name__
+    if parameters["class_shares"] is not None:  # JSON keys would turn every class into text
+        described["class_shares"] = list(dict(parameters["class_shares"]).items())
+    if not isinstance(parameters["random_state"], int | np.integer):
+        described["random_state"] = None
+    return dict(sorted(described.items()))
+
+
+def _rebuild_parameters(parameters: Json) -> Json:
+    if isinstance(parameters["method"], list):
+        name, settings = parameters["method"]
+        parameters["method"] = METHODS[name](**settings)
+    if parameters["class_shares"] is not None:
+        parameters["class_shares"] = dict(parameters["class_shares"])
+    return parameters
+
+
+def _listed(classes: np.ndarray) -> list[Any]:
+    return (classes.astype(str) if classes.dtype.kind in "SM" else classes).tolist()
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise InputError(f"A model file holds only text, numbers and booleans, so not {value!r}.")
