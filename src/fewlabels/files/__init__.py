@@ -1,0 +1,1 @@
+"""Files to frames or arrays, and results back to files."""

@@ -1,0 +1,18 @@
+"""What a command gets from a file."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+
+@dataclass
+class Dataset:
+    X: pd.DataFrame | np.ndarray
+    y: np.ndarray | None
+    cells: pa.Table  # what a predictions file repeats
+    notes: list[str] = field(default_factory=list)  # what was skipped, merged or assumed
+    groups: np.ndarray | None = None
+    unlabeled: Any = None  # the classifier's parameter of that name

@@ -1,0 +1,52 @@
+"""Dates as people write them: 2024-01-31 and 31.01.2024 and 1/31/24 and 31 Jan 2024."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+DATE = np.dtype("datetime64[us]")
+
+_YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
+_YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d"  # not 1.2.10
+_NAMED_MONTH = r"(?:\d\d?[-. ]+[A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?)[-., ]+\d\d(?:\d\d)?"
+_SHAPE = rf"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED_MONTH})(?:,?[T ]\d\d?:\d\d.*)?"
+
+_CERTAIN = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+_BY_DAY_FIRST = {True: ("%d %m %Y", "%d %m %y"), False: ("%m %d %Y", "%m %d %y")}
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def look_like_dates(values: pd.Series) -> np.ndarray:
+    return values.str.fullmatch(_SHAPE).to_numpy(bool)
+
+
+def read_both_ways(values: pd.Series) -> dict[bool, np.ndarray]:
+    """The values with the day first (True) and the month first, NaT where one does not fit."""
+    values = values.where(look_like_dates(values), "")
+    iso = values.where(values.str.match(_YEAR_FIRST), "").str.removesuffix(" UTC")
+    words = values.str.replace(r"[-/., ]+", " ", regex=True)
+    certain = _fill(_parse(iso, "ISO8601"), words, _CERTAIN)
+    return {order: _fill(certain, words, forms) for order, forms in _BY_DAY_FIRST.items()}
+
+
+def usual_order(values: pd.Series) -> bool | None:
+    """Those who write dates with points put the day first. Other spellings leave it open."""
+    return True if values.str.match(r"\d\d?\.").any() else None
+
+
+def _parse(values: pd.Series, form: str) -> np.ndarray:
+    moments = pd.to_datetime(values, format=form, errors="coerce", utc=True)
+    return moments.dt.tz_localize(None).to_numpy(DATE)
+
+
+def _fill(dates: np.ndarray, words: pd.Series, forms: tuple[str, ...]) -> np.ndarray:
+    """A copy of `dates` whose gaps are filled from the `words` that have one of the forms."""
+    dates = dates.copy()
+    written = (words != "").to_numpy(bool)
+    for form in map("".join, product(forms, _TIMES)):
+        gaps = np.flatnonzero(np.isnat(dates) & written)
+        # Failing is slow, so each form has to pass on a sample first.
+        if not np.isnat(_parse(words.iloc[gaps[:: len(gaps) // 200 + 1]], form)).all():
+            dates[gaps] = _parse(words.iloc[gaps], form)
+    return dates

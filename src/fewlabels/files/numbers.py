@@ -1,0 +1,64 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5 and (12) and $3 and 40%."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fewlabels.files.table import Column
+
+_MINUS, _APOSTROPHE = "\N{MINUS SIGN}", "\N{RIGHT SINGLE QUOTATION MARK}"
+_UNIT = r"[$€£¥₹%]|[A-Za-z°μ][A-Za-z/]{0,7}$"
+
+
+def read_plain(text: Column) -> np.ndarray | None:
+    """The fast way, for cells that are all empty or written as programs write numbers."""
+    empty = pc.equal(text, "")
+    if pc.any(empty).as_py():
+        text = pc.if_else(empty, None, text)
+    try:
+        return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def read_both_ways(values: pd.Series) -> tuple[dict[str, np.ndarray], str]:
+    """The values under each decimal mark, NaN where one does not fit, and their common unit."""
+    values, unit = _without_unit(values.str.replace(_MINUS, "-").str.replace(_APOSTROPHE, "'"))
+    values = values.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
+    values = values.str.replace(r"^([^-]+)-$", r"-\1", regex=True)
+    if values.str.fullmatch("(?i)true|false").any():
+        values = values.str.lower().replace({"true": "1", "false": "0"})
+    scale = 100 if unit == "%" else 1  # as a workbook stores a percentage
+    return {mark: _read(values, mark) / scale for mark in ".,"}, unit
+
+
+def proven_marks(values: pd.Series) -> set[str]:
+    """The decimal marks without which some of the values would not be numbers."""
+    point, comma = (~np.isnan(reading) for reading in read_both_ways(values)[0].values())
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def _without_unit(values: pd.Series) -> tuple[pd.Series, str]:
+    """Only the unit that most values carry goes, so that 5k among plain numbers is not 5."""
+    figures = values[values.str.contains(r"\d")]
+    units = figures.head(1000).str.findall(_UNIT).str.join(" ")
+    unit = units.mode().iloc[0] if len(units) else ""
+    if not unit:
+        return values, ""
+    bare = values.str.replace(rf" ?{re.escape(unit)} ?", "", regex=True)
+    # Among percentages, a bare 0.4 may mean 0.4% or 40%.
+    return (bare.mask(bare == values, "") if unit == "%" else bare), unit
+
+
+def _read(values: pd.Series, mark: str) -> np.ndarray:
+    between = "[, ']" if mark == "." else "[. ']"
+    grouped = rf"[1-9]\d{{0,2}}(?:{between}\d{{3}})+|[1-9]\d?(?:{between}\d\d)+{between}\d{{3}}"
+    grammar = rf"[+-]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+    fits = values.str.fullmatch(grammar.replace(r"\d", "[0-9]")).to_numpy(bool)  # no other digits
+    plain = values[fits].str.replace(between, "", regex=True).str.replace(mark, ".")
+    numbers = np.full(len(values), np.nan)
+    numbers[fits] = pa.array(plain).cast(pa.float64())
+    return numbers

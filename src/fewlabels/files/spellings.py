@@ -1,0 +1,47 @@
+"""Tell when two spellings are one class or category."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from unicodedata import normalize
+
+from fewlabels.files.table import listing
+
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
+_WORD_WITH_PERIOD = re.compile(r"(.*[^\W\d]{2})\.")
+
+
+def spelling_key(value: str) -> str:
+    """Equal for spellings of one name. Single letters keep their case, and codes their zeros.
+
+    >>> [spelling_key(value) for value in ["SPAM ", "Spam.", "1.0", "A", "1.10", "007"]]
+    ['spam', 'spam', '1', 'A', '1.10', '007']
+    """
+    key = " ".join(normalize("NFKC", value).split())
+    if match := _WHOLE_WITH_POINT.fullmatch(key) or _WORD_WITH_PERIOD.fullmatch(key):
+        key = match[1]
+    return key if len(key) == 1 else key.casefold()
+
+
+def merge_spellings(values: Sequence[str], counts: Iterable[int]) -> tuple[list[str], str]:
+    """Give each distinct value its name's commonest spelling, and say what that merged."""
+    by_key: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for value, count in zip(values, counts, strict=True):
+        by_key[spelling_key(value)][value] = count
+    merged, merges = {}, []
+    for key, spellings in by_key.items():
+        chosen = normalize("NFC", max(spellings, key=spellings.__getitem__)).strip()
+        merged.update(dict.fromkeys(spellings, chosen))
+        if key and len(spellings) > 1:
+            merges.append(f"{listing(s for s in spellings if s != chosen)} into {chosen!r}")
+    more = f"; and {len(merges) - 5:,} more" if len(merges) > 5 else ""
+    return [merged[value] for value in values], "; ".join(merges[:5]) + more
+
+
+def respell(values: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Spell each value as the `known` name that it stands for, if there is exactly one."""
+    by_key = defaultdict(list)
+    for name in known:
+        by_key[spelling_key(name)].append(name)
+    matches = ((value, by_key[spelling_key(value)]) for value in values)
+    return [names[0] if len(names) == 1 else value for value, names in matches]

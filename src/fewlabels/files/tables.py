@@ -1,0 +1,119 @@
+"""A table file as the rows and labels that a classifier takes."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fewlabels.errors import InputError
+from fewlabels.files import grid, labels
+from fewlabels.files.columns import ColumnReader
+from fewlabels.files.dataset import Dataset
+from fewlabels.files.formats import read_table
+from fewlabels.files.options import Layout, Roles
+from fewlabels.files.predictions import own_columns, unguard_formulas
+from fewlabels.files.table import Table, distinct, listing
+
+
+def read_for_training(
+    path: Path, roles: Roles, layout: Layout, *, fully_labeled: bool = False
+) -> Dataset:
+    """Type each column by its cells. In a file meant to be `fully_labeled`, -1 is a class."""
+    table = _read(path, [roles.label, *(roles.columns or ())], layout)
+    label = table.find(roles.label, "--label")
+    group = None if roles.group is None else table.find(roles.group, "--group")
+    names = _feature_names(table, roles, {label, group or label})
+    y = labels.training_labels(table, label, roles)
+    if roles.unlabeled is None and not fully_labeled:
+        labels.refuse_placeholder(table, y)
+
+    reader = ColumnReader(table, names, layout)
+    categories = _find_all(table, roles.categories, "--categories")
+    X = _frame({n: reader.categories(n) if n in categories else reader.guess(n) for n in names})
+    groups = None if group is None else _group_numbers(table, group)
+    cells = table.cells.drop_columns(_old_output(table, {label, group, *names}))
+    return Dataset(X, y, cells, table.notes, groups, roles.unlabeled or None)
+
+
+def read_for_model(
+    path: Path,
+    layout: Layout,
+    kinds: Mapping[str, str],
+    categories: Mapping[str, Collection[str]],
+    *,
+    label: str | None = None,
+    classes: Sequence[str] = (),
+    marker: str | None = None,
+) -> Dataset:
+    """Type the columns as a model's `kinds` say, and spell labels as its `classes`.
+
+    A model without `kinds` was fitted on an array. It gets every column but the label, as numbers.
+    """
+    table = _read(path, [*kinds, label or Roles.label], layout)
+    label = None if label is None else table.find(label, "--label")
+    y = None if label is None else labels.known_labels(table, label, classes, marker)
+    if not kinds:
+        taken = {label or table.match(Roles.label) or ""}
+        kinds = dict.fromkeys(_feature_names(table, Roles(), taken), "number")
+    found = {name: table.find(name, "the model") for name in kinds}
+    reader = ColumnReader(table, list(found.values()), layout)
+    X = _frame(
+        {n: reader.as_trained(found[n], kinds[n], set(categories.get(n, ()))) for n in kinds}
+    )
+    cells = table.cells.drop_columns(_old_output(table, {label, *found.values()}))
+    return Dataset(X, y, cells, table.notes)
+
+
+def _read(path: Path, expected: Collection[str], layout: Layout) -> Table:
+    table = read_table(path, expected, layout)
+    if own_columns(table.names):
+        table.cells = unguard_formulas(table.cells)
+    return table
+
+
+def _feature_names(table: Table, roles: Roles, taken: set[str]) -> list[str]:
+    taken = taken | set(_find_all(table, roles.ignore, "--ignore"))
+    if roles.columns:
+        names = _find_all(table, roles.columns, "--columns")
+        if clashing := [name for name in names if name in taken]:
+            raise InputError(
+                f"--columns names {listing(clashing)}, which --label, --group or --ignore also "
+                "names. A column can have only one role."
+            )
+        return names
+    names = [name for name in table.names if name not in taken]
+    for reason, unfit in (
+        ("output of an earlier run", _old_output(table, taken)),
+        ("no name in the header", list(filter(grid.UNNAMED.fullmatch, names))),
+    ):
+        if unfit:
+            table.notes.append(f"Left out {listing(unfit)}: {reason}.")
+            names = [name for name in names if name not in unfit]
+    if not names:
+        raise InputError(f"{table.path} has no column to learn from besides {listing(taken)}.")
+    return names
+
+
+def _find_all(table: Table, options: Sequence[str] | None, flag: str) -> list[str]:
+    """Each option is one column name, or several with commas between them."""
+    parts = ([option] if table.match(option) else option.split(",") for option in options or ())
+    return list(dict.fromkeys(table.find(name, flag) for part in parts for name in part))
+
+
+def _old_output(table: Table, in_use: Collection[str | None]) -> list[str]:
+    return [name for name in own_columns(table.names) if name not in in_use]
+
+
+def _group_numbers(table: Table, name: str) -> np.ndarray:
+    """Rows without a group have nothing in common, so each is a group of its own."""
+    values, codes = distinct(table.text(name))
+    values = values.str.strip()
+    groups = pd.factorize(values)[0][codes]
+    alone = (values == "").to_numpy(bool)[codes]
+    groups[alone] = len(values) + np.arange(alone.sum())
+    return groups
+
+
+def _frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    return pd.DataFrame(columns, copy=False)
