@@ -15,6 +15,11 @@ def test_spellings_of_a_class_are_merged_and_reported(read):
     assert "'spam ', 'SPAM' into 'Spam'; '1.0' into '1'" in data.notes[0]
 
 
+def test_autocorrect_does_not_make_a_new_class(read):
+    labels = ["don't", "don\N{RIGHT SINGLE QUOTATION MARK}t", "-1", "\N{MINUS SIGN}1", ""]
+    assert read(table(*labels)).y.tolist() == ["don't", "don't", "-1", "-1", None]
+
+
 def test_exact_labels_keeps_spellings_apart(read):
     assert read(table("Spam", "spam", " "), exact_labels=True).y.tolist() == ["Spam", "spam", None]
 
