@@ -1,0 +1,67 @@
+"""The arguments and options that commands take, with their help."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from fewlabels.files.options import Layout
+
+
+class Effort(StrEnum):
+    quick = "quick"
+    normal = "normal"
+    thorough = "thorough"
+
+
+class DrawKind(StrEnum):
+    balanced = "balanced"
+    natural = "natural"
+
+
+class DecimalMark(StrEnum):
+    point = "point"
+    comma = "comma"
+
+
+class DateOrder(StrEnum):
+    day_first = "day-first"
+    month_first = "month-first"
+
+
+def option(metavar: str, help: str, *flags: str, **limits: Any) -> Any:
+    return Option(*flags, metavar=metavar, help=help, **limits)
+
+
+Data = Annotated[
+    Path, Argument(metavar="DATA", help="A CSV, TSV, xlsx, JSON Lines, Parquet or npz file.")
+]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or the folder that has it.")]
+
+Label = Annotated[str, option("COLUMN", "The column with the classes.")]
+Unlabeled = Annotated[str | None, option("VALUE", "A label that means no label, such as ? or -1.")]
+ExactLabels = Annotated[
+    bool, Option("--exact-labels", help="Keep Spam and spam, or 1 and 1.0, as different classes.")
+]
+Columns = Annotated[list[str] | None, option("A,B", "Learn from exactly these columns.")]
+Ignore = Annotated[list[str] | None, option("A,B", "Do not learn from these columns.")]
+Categories = Annotated[
+    list[str] | None, option("A,B", "Columns whose numbers or dates are only names.")
+]
+
+Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
+Encoding = Annotated[str | None, option("NAME", "The encoding of a text file, such as cp1252.")]
+Decimal = Annotated[DecimalMark | None, Option(help="The decimal mark, where 1,234 is in doubt.")]
+Dates = Annotated[DateOrder | None, Option(help="The order, where 01/02/2024 is in doubt.")]
+
+Thoroughness = Annotated[Effort, Option(help="How long to train.")]
+Seed = Annotated[int, option("N", "The same seed gives the same result.", min=0, max=2**32 - 1)]
+Device = Annotated[str, option("NAME", "auto, cpu, cuda, cuda:1 and so on.")]
+
+
+def layout(
+    sheet: str | None, encoding: str | None, decimal: DecimalMark | None, dates: DateOrder | None
+) -> Layout:
+    mark = {DecimalMark.point: ".", DecimalMark.comma: ",", None: None}[decimal]
+    return Layout(sheet, encoding, mark, None if dates is None else dates == DateOrder.day_first)

@@ -1,0 +1,46 @@
+"""`fewlabels demo`: the main job on scikit-learn's digits, which need no download."""
+
+import numpy as np
+from sklearn.datasets import load_digits
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.svm import SVC
+
+from fewlabels.estimator import SemiSupervisedClassifier
+from fewlabels.jobs.printing import percent, print_table
+
+LABELS_PER_CLASS = 5
+
+
+def run_demo(seed: int, device: str) -> None:
+    pixels, digits = load_digits(return_X_y=True)
+    pool, held_out, answers, truth = train_test_split(
+        pixels / 16, digits, test_size=0.25, stratify=digits, random_state=seed
+    )
+    # The pool is shuffled, so the first rows of each class are a random draw.
+    given = np.concatenate([np.flatnonzero(answers == d)[:LABELS_PER_CLASS] for d in range(10)])
+    y = np.full(len(pool), -1)
+    y[given] = answers[given]
+    print(f"Learning from {len(pool):,} handwritten digits, of which {len(given)} have a label.")
+
+    rivals = {
+        "logistic regression": LogisticRegression(max_iter=1000),
+        "random forest": RandomForestClassifier(random_state=seed),
+        "SVC": SVC(C=10),
+    }
+    scores = {
+        name: rival.fit(pool[given], y[given]).score(held_out, truth)
+        for name, rival in rivals.items()
+    }
+    best = max(scores, key=scores.__getitem__)
+    classifier = SemiSupervisedClassifier(random_state=seed, device=device).fit(pool, y)
+    if classifier.verdict_ is not None:
+        print(f"\n{classifier.verdict_}")
+    print_table(
+        [f"On {len(truth)} held-out digits", "accuracy"],
+        [
+            [f"labels only ({best}, the best of three)", percent(scores[best])],
+            ["fewlabels", percent(classifier.score(held_out, truth))],
+        ],
+    )

@@ -1,0 +1,73 @@
+"""`fewlabels evaluate`: score a saved model on labeled rows."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import precision_recall_fscore_support
+
+from fewlabels.errors import InputError
+from fewlabels.estimator import load
+from fewlabels.files.options import Layout, Roles
+from fewlabels.files.spellings import respell
+from fewlabels.files.table import listing
+from fewlabels.jobs.loading import model_data, model_file
+from fewlabels.jobs.printing import percent, print_table
+from fewlabels.labels import read_labels
+
+THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+
+def run_evaluate(model: Path, data: Path, roles: Roles, layout: Layout, device: str) -> None:
+    classifier = load(model_file(model), device=device)
+    if roles.unlabeled is None:
+        marker = classifier.unlabeled_
+        roles = replace(roles, unlabeled="" if marker is None else str(marker))
+    dataset = model_data(data, classifier, layout, roles)
+    labels = read_labels(dataset.y, dataset.unlabeled)
+    labeled = labels.labeled
+    if not len(labeled):
+        raise InputError(f"{data} has no labeled row to score against.")
+
+    # Classes are compared as text, since a model fitted in Python may have numbers.
+    classes = list(map(str, classifier.classes_))
+    names = np.array(respell(map(str, labels.classes), classes))
+    truth = names[labels.codes[labeled]]
+    unknown = sorted(set(names.tolist()) - set(classes))
+    if np.isin(truth, unknown).all():
+        raise InputError(
+            f"{data} has the labels {listing(unknown)}, but the model's classes are "
+            f"{listing(classes)}. Is --label the right column?"
+        )
+    probabilities = classifier.predict_proba(dataset.X)[labeled]
+    predicted = np.array(classes)[probabilities.argmax(axis=1)]
+
+    if skipped := len(labels.codes) - len(labeled):
+        print(f"Skipped the rows without a label: {skipped:,}.")
+    if unknown:
+        print(f"The model has no class {listing(unknown)}, so those rows count as mistakes.")
+    right = predicted == truth
+    print(f"Accuracy: {percent(right.mean())} ({right.sum():,} of {len(right):,} rows)")
+    print_classes(truth, predicted, classes + unknown)
+    print_confidence(right, probabilities.max(axis=1))
+
+
+def print_classes(truth: np.ndarray, predicted: np.ndarray, classes: list[str]) -> None:
+    precision, recall, _, counts = precision_recall_fscore_support(
+        truth, predicted, labels=classes, zero_division=np.nan
+    )
+    rows = zip(classes, precision, recall, counts, strict=True)
+    print_table(
+        ["class", "precision", "recall", "rows"],
+        [[name, percent(p), percent(r), f"{int(count):,}"] for name, p, r, count in rows],
+    )
+
+
+def print_confidence(right: np.ndarray, confidence: np.ndarray) -> None:
+    """What a user gets who keeps the confident rows and checks the others."""
+    rows = []
+    for threshold in THRESHOLDS:
+        kept = confidence >= threshold
+        accuracy = right[kept].mean() if kept.any() else np.nan
+        rows.append([f"{threshold:.2f}", percent(kept.mean()), percent(accuracy)])
+    print_table(["confidence at least", "rows kept", "accuracy"], rows)

@@ -1,0 +1,103 @@
+"""`fewlabels fit`: train on a file, and write the model and a class for every row."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fewlabels.errors import InputError
+from fewlabels.estimator import SemiSupervisedClassifier
+from fewlabels.features.pipeline import Features
+from fewlabels.files.options import Layout, Roles
+from fewlabels.files.predictions import check_output, write_predictions
+from fewlabels.files.spellings import respell
+from fewlabels.files.table import listing
+from fewlabels.jobs.loading import MODEL_FILE, training_data
+from fewlabels.labels import Labels, read_labels
+
+_SHARE = re.compile(r"(.+?)=\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*(?:,|$)")
+_PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories"}
+
+
+def run_fit(
+    data: Path,
+    folder: Path,
+    roles: Roles,
+    layout: Layout,
+    class_shares: Sequence[str] | None,
+    **settings: Any,
+) -> None:
+    """`settings` are further parameters of the classifier."""
+    model_path, predictions_path = folder / MODEL_FILE, folder / "predictions.csv"
+    for path in (model_path, predictions_path):
+        check_output(path, [data])
+    dataset = training_data(data, roles, layout)
+    labels = read_labels(dataset.y, dataset.unlabeled)
+    _refuse_marker_as_class(data, labels, dataset.unlabeled)
+    print(
+        f"{len(labels.codes):,} rows, of which {len(labels.labeled):,} have a label. "
+        f"{len(labels.classes):,} classes: {listing(labels.classes, most=12)}."
+    )
+    classifier = SemiSupervisedClassifier(
+        columns=list(dataset.X) if roles.columns else None,
+        class_shares=read_shares(class_shares, labels.classes) if class_shares else None,
+        unlabeled=dataset.unlabeled,
+        **settings,
+    ).fit(dataset.X, dataset.y, groups=dataset.groups)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    classifier.save(model_path)
+    confidence = classifier.label_distributions_.max(axis=1)
+    write_predictions(predictions_path, dataset.cells, classifier.transduction_, confidence)
+    _print_columns(classifier.features_)
+    if classifier.verdict_ is not None:
+        print(f"\n{classifier.verdict_}")
+    print(f"\nWrote {model_path} and {predictions_path}.")
+
+
+def read_shares(options: Sequence[str], classes: np.ndarray) -> dict[Any, float]:
+    """Class shares from text, with each class in the type that the labels have.
+
+    >>> read_shares(["1=0.9, 2=10%"], np.array([1, 2]))
+    {1: 0.9, 2: 0.1}
+    """
+    by_name = {str(name): name for name in classes.tolist()}
+    shares = {}
+    for option in options:
+        if _SHARE.sub("", option).strip():
+            raise InputError(f"--class-shares takes the form spam=0.1,ham=0.9, not {option!r}.")
+        for typed, share, percent in _SHARE.findall(option):
+            (name,) = respell([typed.strip()], by_name)
+            if name not in by_name:
+                raise InputError(
+                    f"--class-shares names {name!r}, but the classes are {listing(by_name)}."
+                )
+            shares[by_name[name]] = float(share) / (100 if percent else 1)
+    return shares
+
+
+def _refuse_marker_as_class(data: Path, labels: Labels, unlabeled: Any) -> None:
+    """The classifier checks this too, but its message names a parameter and not an option."""
+    marked = labels.marker is not None and len(labels.labeled) < len(labels.codes)
+    if len(labels.classes) == 1 and unlabeled == "auto" and marked:
+        raise InputError(
+            f"{data} has only one class, {listing(labels.classes)}, since -1 means no label in an "
+            "npz file. If -1 is a class, pass --unlabeled ''."
+        )
+
+
+def _print_columns(features: Features) -> None:
+    by_kind, by_reason = defaultdict(list), defaultdict(list)
+    for name, kind in features.kinds.items():
+        by_kind[kind].append(name)
+    for name, reason in features.left_out.items():
+        by_reason[reason].append(name)
+    for kind, names in by_kind.items():
+        print(f"{_PLURALS.get(kind, kind.title())}: {listing(names)}.")
+    for reason, names in by_reason.items():
+        print(f"Left out {listing(names)}: {'it' if len(names) == 1 else 'each'} {reason}.")
+    if by_reason:
+        print("To choose the columns yourself, pass --columns.")
