@@ -1,6 +1,6 @@
 """Accept the forms in which rows come."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from sklearn.utils import check_array
 
 from fewlabels.errors import InputError
 
-Rows = pd.DataFrame | np.ndarray
+Rows: TypeAlias = pd.DataFrame | np.ndarray
 
 
 def as_rows(X: Any) -> Rows:

@@ -24,6 +24,7 @@ from fewlabels.features.scaling import Scaling, fit_scaling, shares_one_unit
 
 CELLS_IN_SAMPLE = 8_000_000  # the statistics come from at most this many cells
 CELLS_AT_ONCE = 500_000
+WIDE_TABLE = 1024  # narrower tables keep their own columns, which trees need
 
 
 class Features(nn.Module):
@@ -130,7 +131,8 @@ def fit_features(
 ) -> tuple[Features, Tensor]:
     """Learn the features from the pool, and return the pool's with them.
 
-    Data more than twice as wide as `components` is reduced to that many principal components.
+    Columns in one unit are reduced to `components` principal components if there are more than
+    twice as many; other tables only if they are very wide.
     """
     if isinstance(rows, pd.DataFrame):
         features = Features(rows.shape[1:], *choose_columns(rows, is_labeled, columns))
@@ -144,7 +146,7 @@ def fit_features(
     sample = _as_tensor(numbers[chosen])
     features.shared_unit = not indicators.size and (rows.ndim > 2 or shares_one_unit(sample))
     features.scaling = fit_scaling(sample, features.shared_unit)
-    if components is not None and width > 2 * components:
+    if components is not None and width > (2 * components if features.shared_unit else WIDE_TABLE):
         scaled = features.combine(numbers[chosen], indicators[chosen])
         features.projection = fit_projection(scaled, components)
     pool = features.combine(numbers, indicators)
