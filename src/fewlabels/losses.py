@@ -4,13 +4,11 @@ Logits have the shape (..., K). Each loss is a float32 mean over the leading dim
 the precision of its input. A discriminator's K+1-th logit, "fake", is fixed at zero and left out.
 """
 
-from collections.abc import Callable
+import math
 
 import torch
 from torch import Tensor
 from torch.nn import functional
-
-Network = Callable[[Tensor], Tensor]
 
 
 def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
@@ -42,14 +40,50 @@ def real(logits: Tensor) -> Tensor:
     return functional.softplus(-logits.float().logsumexp(-1)).mean()
 
 
-def fake(logits: Tensor) -> Tensor:
-    """-log P(K+1 | x): the cost of calling bad samples real (Kim and Choi, equation 3)."""
-    return functional.softplus(logits.float().logsumexp(-1)).mean()
+def fake(logits: Tensor, weights: Tensor | None = None) -> Tensor:
+    """-log P(K+1 | x): the cost of calling bad samples real (Kim and Choi, equation 3).
+
+    `weights` (...) scales each sample's cost.
+    """
+    costs = functional.softplus(logits.float().logsumexp(-1))
+    return (costs if weights is None else costs * weights).mean()
 
 
-def feature_matching(real_mean: Tensor, generated_mean: Tensor) -> Tensor:
-    """Mean squared gap between two batch means of features (Salimans et al., 2016)."""
-    return (real_mean.detach().float() - generated_mean.float()).square().mean()
+def feature_matching(real_mean: Tensor, generated_mean: Tensor, power: int = 2) -> Tensor:
+    """Mean squared (or absolute) gap between two batch means of features (Salimans et al.)."""
+    return (real_mean.detach().float() - generated_mean.float()).abs().pow(power).mean()
+
+
+def pull_away(features: Tensor) -> Tensor:
+    """Mean squared cosine between the features (n, d) of distinct samples (Dai et al., 2017)."""
+    units = functional.normalize(features.float(), dim=1)
+    cosines = (units @ units.T).float().triu(1)
+    return cosines.square().sum() / max(1, math.comb(len(units), 2))
+
+
+def low_density(log_densities: Tensor, threshold: Tensor | float) -> Tensor:
+    """Mean excess of log p(x) over `threshold`, among the samples that exceed it (Dai et al.)."""
+    excess = (log_densities.float() - threshold).relu()
+    return excess.sum() / excess.count_nonzero().clamp_min(1)
+
+
+def gaussian_surprise(values: Tensor, mean: Tensor, log_variance: Tensor) -> Tensor:
+    """-log N(values; mean, diag(variance)) for each row: (..., d) to (...)."""
+    log_variance = log_variance.float()
+    squares = (values.float() - mean.float()).square() * (-log_variance).exp()
+    return 0.5 * (squares + log_variance + math.log(2 * math.pi)).sum(-1)
+
+
+def gaussian_kl(mean: Tensor, log_variance: Tensor) -> Tensor:
+    """KL(N(mean, diag(variance)) || N(0, I)) for each row: (..., d) to (...)."""
+    mean, log_variance = mean.float(), log_variance.float()
+    return 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).sum(-1)
+
+
+def unlabeled_bound(logits: Tensor, class_costs: Tensor) -> Tensor:
+    """sum_y q(y|x) L(x, y) - H(q), given L(x, y) for every class (Kingma et al., 2014)."""
+    log_q = logits.float().log_softmax(-1)
+    return (log_q.exp() * (class_costs + log_q)).sum(-1).mean()
 
 
 def unit_rows(rows: Tensor, batch_dims: int = 1) -> Tensor:
@@ -60,33 +94,61 @@ def unit_rows(rows: Tensor, batch_dims: int = 1) -> Tensor:
     return functional.normalize(flat, dim=-1).view(rows.shape)
 
 
-def kl_direction(
-    network: Network, rows: Tensor, clean_logits: Tensor, *, xi: float = 1e-3, iterations: int = 1
-) -> Tensor:
+def kl_direction(rows: Tensor, logits: Tensor, iterations: int = 1) -> Tensor:
     """The unit direction in which the prediction changes most, by power iteration (Miyato et al.).
 
-    Its sign is arbitrary. `network` must give `clean_logits` again for `rows`, noise included,
-    and in a precision that resolves a step of length `xi`.
+    The Hessian of KL(p(x) || p(x + r)) at r = 0 is J' (diag(p) - pp') J, with J the Jacobian of
+    the logits. Its products are taken exactly, on the graph of the clean pass: there is no probe
+    length for rounding to swallow, and the noise is that of the clean pass. The iteration starts
+    from `rival_direction`, which settles the sign: it heads for a boundary.
+
+    `logits` must have been computed from `rows` with `rows.requires_grad` set.
     """
-    direction = unit_rows(torch.randn_like(rows))
+    scores = logits.detach().float()
+    probabilities, leader = scores.softmax(-1), scores.argmax(-1, keepdim=True)
+    start = _towards_rival(logits).requires_grad_()
+    (pulled_back,) = torch.autograd.grad(logits, rows, start, create_graph=True)
+    direction = pulled_back.detach()
     for _ in range(iterations):
-        probe = (xi * direction).requires_grad_()
-        (gradient,) = torch.autograd.grad(consistency(clean_logits, network(rows + probe)), probe)
-        direction = unit_rows(gradient)
-    return direction
+        # J'u is linear in u, so its gradient along a direction d is Jd.
+        (change,) = torch.autograd.grad(pulled_back, start, direction, retain_graph=True)
+        # Measured from the leading class, nothing cancels when its probability rounds to one.
+        change = change.float() - change.gather(-1, leader).float()
+        change = probabilities * (change - (probabilities * change).sum(-1, keepdim=True))
+        direction = _pull_back(rows, logits, unit_rows(change, logits.ndim - 1))
+    return direction if iterations else unit_rows(direction, logits.ndim - 1)
 
 
 def rival_direction(rows: Tensor, logits: Tensor) -> Tensor:
     """The unit direction from each row's predicted class towards a sampled rival class.
 
-    A cheap stand-in for `kl_direction`: it reuses the clean pass and always heads for a boundary.
+    A cheap stand-in for `kl_direction`: one backward pass in place of three.
     `logits` must have been computed from `rows` with `rows.requires_grad` set.
     """
+    return _pull_back(rows, logits, _towards_rival(logits))
+
+
+def adversarial_direction(rows: Tensor, logits: Tensor, labels: Tensor) -> Tensor:
+    """The unit direction in which the cross-entropy rises fastest (Goodfellow et al., 2014).
+
+    `logits` must have been computed from `rows` with `rows.requires_grad` set.
+    """
+    label = labels.unsqueeze(-1)
+    # The gradient is p - onehot. This multiple of it survives p(label) rounding to one.
+    others = logits.detach().float().scatter(-1, label, -torch.inf).softmax(-1)
+    return _pull_back(rows, logits, others.scatter(-1, label, -1.0))
+
+
+def _towards_rival(logits: Tensor) -> Tensor:
     scores = logits.detach().float()
     leader = scores.argmax(-1, keepdim=True)
     # Gumbel noise samples the rival in proportion to its probability, however small that is.
     noisy = scores - torch.rand_like(scores).log_().neg_().log_()
     rival = noisy.scatter_(-1, leader, -torch.inf).argmax(-1, keepdim=True)
-    towards_rival = torch.zeros_like(logits).scatter_(-1, rival, 1.0).scatter_(-1, leader, -1.0)
-    (gradient,) = torch.autograd.grad(logits, rows, towards_rival, retain_graph=True)
+    return torch.zeros_like(logits).scatter_(-1, rival, 1.0).scatter_(-1, leader, -1.0)
+
+
+def _pull_back(rows: Tensor, logits: Tensor, change: Tensor) -> Tensor:
+    """The unit direction in which each row moves its logits fastest along `change`."""
+    (gradient,) = torch.autograd.grad(logits, rows, change.to(logits.dtype), retain_graph=True)
     return unit_rows(gradient, batch_dims=logits.ndim - 1)

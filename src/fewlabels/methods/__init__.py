@@ -1,16 +1,20 @@
 """The published methods, one a file."""
 
+from fewlabels.methods.at import AT
+from fewlabels.methods.bad_gan import BadGAN
 from fewlabels.methods.base import Method
 from fewlabels.methods.gan import GAN
 from fewlabels.methods.improved_vat import ImprovedVAT
 from fewlabels.methods.supervised import Supervised
 from fewlabels.methods.vat import VAT
 
-__all__ = ["GAN", "METHODS", "VAT", "ImprovedVAT", "Method", "Supervised"]
+__all__ = ["AT", "GAN", "METHODS", "VAT", "BadGAN", "ImprovedVAT", "Method", "Supervised"]
 
 METHODS: dict[str, type[Method]] = {
     "supervised": Supervised,
+    "at": AT,
     "vat": VAT,
     "improved-vat": ImprovedVAT,
     "gan": GAN,
+    "bad-gan": BadGAN,
 }

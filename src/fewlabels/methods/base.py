@@ -16,6 +16,7 @@ Effort = Literal["quick", "normal", "thorough"]
 Terms = dict[str, Tensor]
 
 STEP_FACTORS: dict[Effort, float] = {"quick": 0.4, "normal": 1.0, "thorough": 5.0}
+COLOUR_CHANNELS = 16  # narrow enough to train on a processor
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Problem:
     effort: Effort = "normal"
     image_shape: tuple[int, int, int] | None = None  # height, width, channels of a flat row
     network: nn.Module | None = None  # the user's own classifier
+    bounded: bool = False  # whether every value lies in [0, 1], as pixels do
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Batch:
     def mean(self, values: Tensor) -> Tensor:
         """The mean over the batch's rows, for terms that are not a sum of one loss a row."""
         return values.float().mean(0)
+
+    def ramp(self, share: float) -> float:
+        """A weight that climbs from 0 to 1 over the first `share` of the stage."""
+        return min(1.0, self.progress / share) if share else 1.0
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,7 @@ class Stage:
     labeled_batch: int = 64
     unlabeled_batch: int = 256
     decay_from: float = 0.05  # the share of the steps after which the rate falls linearly to zero
+    prepare: Sequence[Callable[[Tensor], None]] = ()  # each gets the pool before the first step
 
 
 @dataclass(frozen=True)
@@ -86,14 +93,19 @@ class Method(BaseEstimator, ABC):
     Parameters
     ----------
     hidden : the widths of the classifier's hidden layers.
+    channels : for images, the first width of the paper's convolutional network, or 0 for the
+        dense one. By default colour images get convolutions and grey ones do not, as published.
     steps : the number of training steps; by default it follows the estimator's `effort`.
     learning_rate : the peak rate of the optimizer.
+    batch_sizes : the labeled and the unlabeled rows of a step.
     components : reduce data more than twice this wide to this many principal components.
     """
 
     hidden: Sequence[int] = (512, 256)
+    channels: int | None = None
     steps: int | None = None
     learning_rate: float = 3e-3
+    batch_sizes: Sequence[int] = (64, 256)
     components: int | None = None
 
     @abstractmethod
@@ -101,9 +113,41 @@ class Method(BaseEstimator, ABC):
         """Build fresh networks and say how to train them."""
 
     def classifier(self, problem: Problem) -> Predictor:
-        if problem.network is not None:
-            return Custom(problem.network, problem.image_shape)
-        return MLP([problem.width, *self.hidden, problem.n_classes])
+        """The user's network if there is one, and else the method's own."""
+        if problem.network is None:
+            return self.own_classifier(problem)
+        network = Custom(problem.network, problem.image_shape)
+        network.check(problem.width, problem.n_classes)
+        return network
+
+    def own_classifier(self, problem: Problem) -> Predictor:
+        return MLP(self.widths(problem))
+
+    def widths(self, problem: Problem) -> list[int]:
+        return [problem.width, *self.hidden, problem.n_classes]
+
+    def convolutions(self, problem: Problem) -> tuple[tuple[int, int, int], int] | None:
+        """The image shape and the first width, if the networks are to be convolutional."""
+        shape = problem.image_shape
+        if shape is None or self.channels == 0 or (self.channels is None and shape[2] == 1):
+            return None
+        return shape, self.channels or COLOUR_CHANNELS
 
     def count_steps(self, problem: Problem, normal: int) -> int:
         return self.steps or round(normal * STEP_FACTORS[problem.effort])
+
+    def stage(
+        self,
+        name: str,
+        steps: int,
+        *updates: Update,
+        prepare: Sequence[Callable[[Tensor], None]] = (),
+    ) -> Stage:
+        """A stage on the papers' schedule: a constant rate, then linear decay."""
+        labeled, unlabeled = self.batch_sizes
+        return Stage(name, steps, updates, labeled, unlabeled, decay_from=0.5, prepare=prepare)
+
+
+def steps_for(problem: Problem, least: int, most: int) -> int:
+    """A number of steps that grows with the pool, and reaches `most` at 50,000 rows."""
+    return least + round((most - least) * min(1.0, problem.n_rows / 50_000))

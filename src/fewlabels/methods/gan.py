@@ -1,39 +1,53 @@
-"""The K+1-class GAN with feature matching (Salimans et al., 2016; Liu and Xiang, 2020)."""
+"""The K+1-class GAN (Salimans et al., 2016), as Liu and Xiang (2020) analyse it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-import torch
+from torch import Tensor, nn
 
 from fewlabels import losses
-from fewlabels.methods.base import Batch, Method, Plan, Problem, Stage, Terms, Update
-from fewlabels.networks.generator import Generator
+from fewlabels.methods.base import Batch, Plan, Problem, Terms
+from fewlabels.methods.game import GameMethod, View, inspect, inspect_batch
+from fewlabels.methods.settings import check_settings
+from fewlabels.networks.inference import feature_width
+from fewlabels.networks.minibatch import MinibatchDiscrimination
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class GAN(Method):
-    """A classifier that also tells the pool from a generator's samples."""
+class GAN(GameMethod):
+    """A classifier that also tells the pool from a generator's samples.
+
+    Parameters
+    ----------
+    objective : what the generator lowers. "minimax" is the discriminator's own value function.
+    minibatch : let the discriminator see how alike the rows of a batch are.
+
+    See `GameMethod` for the networks.
+    """
+
+    objective: Literal["feature-matching", "minimax"] = "feature-matching"
+    minibatch: bool = False
 
     def plan(self, problem: Problem) -> Plan:
-        discriminator = self.classifier(problem)
-        generator = Generator([100, 256, 256, problem.width])
+        check_settings(self)
+        discriminator, generator = self.classifier(problem), self.generator(problem)
+        judges = nn.ModuleList([discriminator])
+        if self.minibatch:
+            judges.append(MinibatchDiscrimination(feature_width(discriminator, problem.width)))
+
+        def logits(view: View) -> Tensor:
+            return view.logits + judges[1](view.features) if self.minibatch else view.logits
 
         def discriminate(batch: Batch) -> Terms:
-            with torch.no_grad():
-                generated = generator(len(batch.unlabeled))
-            return {
-                "labeled": losses.cross_entropy(discriminator(batch.labeled), batch.labels),
-                "real": 0.5 * losses.real(discriminator(batch.unlabeled)),
-                "fake": 0.5 * losses.fake(discriminator(generated)),
-            }
+            labeled, real, fake = inspect_batch(discriminator, generator, batch)
+            return self.game_terms(batch, labeled.logits, logits(real), logits(fake))
 
         def generate(batch: Batch) -> Terms:
-            real = batch.mean(discriminator.features(batch.unlabeled))
-            generated = batch.mean(discriminator.features(generator(len(batch.unlabeled))))
-            return {"feature matching": losses.feature_matching(real, generated)}
+            real, fake = inspect(discriminator, batch.unlabeled, generator(len(batch.unlabeled)))
+            if self.objective == "minimax":
+                return {"minimax": -losses.fake(logits(fake))}
+            return {"feature matching": self.feature_matching(problem, batch, real, fake)}
 
-        updates = [
-            Update(discriminator, discriminate, self.learning_rate, betas=(0.5, 0.999)),
-            Update(generator, generate, self.learning_rate, betas=(0.5, 0.999)),
-        ]
-        stage = Stage("gan", self.count_steps(problem, 2000), updates, unlabeled_batch=100)
+        players = [(judges, discriminate), (generator, generate)]
+        stage = self.game("gan", problem, discriminator, players)
         return Plan(discriminator, [stage], {"generator": generator})

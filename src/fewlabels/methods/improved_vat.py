@@ -1,39 +1,57 @@
 """VAT with virtual labels and bad samples (Kim and Choi, 2018, equations 2 to 4)."""
 
 from dataclasses import dataclass
+from typing import Any, Self
+
+from torch import Tensor
 
 from fewlabels import losses
-from fewlabels.methods.base import Batch, Method, Plan, Problem, Stage, Terms, Update
+from fewlabels.methods.base import Batch, Terms
+from fewlabels.methods.perturbation import PerturbationMethod, Perturbed
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class ImprovedVAT(Method):
+class ImprovedVAT(PerturbationMethod):
     """Keep each predicted class within `epsilon`, and call the points further out fake.
 
     Parameters
     ----------
-    epsilon : the length of the perturbation; by default it follows the neighbour distances.
+    virtual_labels : hold the perturbed row to the predicted class, not to VAT's distribution.
     bad_distance : how far out the bad samples lie, in multiples of `epsilon`.
+    bad_weight : the weight of the terms for bad samples and real rows; 0 leaves both out.
+    bad_ramp : the share of the steps over which that weight climbs from zero.
+    bad_confidence : drop the bad samples whose top class is likelier than this; 1 keeps all.
+    real_term : also call the rows themselves real. Without it, lowering every logit alike
+        satisfies the term for bad samples and changes nothing else.
+
+    See `PerturbationMethod` for `epsilon` and `direction`.
     """
 
-    epsilon: float | None = None
+    name = "improved-vat"
+
+    virtual_labels: bool = True
     bad_distance: float = 2.0
+    bad_weight: float = 1.0
+    bad_ramp: float = 0.5
+    bad_confidence: float = 1.0
+    real_term: bool = True
 
-    def plan(self, problem: Problem) -> Plan:
-        network = self.classifier(problem)
-        epsilon = self.epsilon or 0.4 * problem.spacing
+    @classmethod
+    def literal(cls, **settings: Any) -> Self:
+        """Equation 4 to the letter: three terms of weight one, and constant distances."""
+        letter = {"bad_weight": 1.0, "bad_ramp": 0.0, "bad_confidence": 1.0, "epsilon_start": 1.0}
+        return cls(**{**letter, "real_term": False, **settings})
 
-        def objective(batch: Batch) -> Terms:
-            rows = batch.unlabeled.requires_grad_()
-            clean = network(rows)
-            step = epsilon * losses.rival_direction(rows, clean)
-            return {
-                "labeled": losses.cross_entropy(network(batch.labeled), batch.labels),
-                "virtual label": losses.virtual_label(clean, network(rows + step)),
-                "fake": losses.fake(network(rows + self.bad_distance * step)),
-                # Without this term, lowering every logit alike would satisfy the one above.
-                "real": losses.real(clean),
-            }
-
-        update = Update(network, objective, self.learning_rate)
-        return Plan(network, [Stage("improved-vat", self.count_steps(problem, 2000), [update])])
+    def unlabeled_terms(self, batch: Batch, clean: Tensor, perturbed: Perturbed) -> Terms:
+        if self.virtual_labels:
+            terms = {"virtual label": losses.virtual_label(clean, perturbed(1))}
+        else:
+            terms = {"consistency": losses.consistency(clean, perturbed(1))}
+        if self.bad_weight:
+            weight = self.bad_weight * batch.ramp(self.bad_ramp)
+            bad = perturbed(self.bad_distance)
+            near_boundary = bad.detach().float().softmax(-1).amax(-1) <= self.bad_confidence
+            terms["fake"] = weight * losses.fake(bad, near_boundary)
+            if self.real_term:
+                terms["real"] = weight * losses.real(clean)
+        return terms

@@ -2,35 +2,30 @@
 
 from dataclasses import dataclass
 
+from torch import Tensor
+
 from fewlabels import losses
-from fewlabels.methods.base import Batch, Method, Plan, Problem, Stage, Terms, Update
-from fewlabels.runtime.device import full_precision
+from fewlabels.methods.base import Batch, Terms
+from fewlabels.methods.perturbation import PerturbationMethod, Perturbed
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class VAT(Method):
+class VAT(PerturbationMethod):
     """Keep each prediction steady under the perturbation that changes it most.
 
     Parameters
     ----------
-    epsilon : the length of the perturbation; by default it follows the neighbour distances.
+    entropy : the weight of the entropy of the unlabeled predictions; 1 is "VAT + EntMin".
+
+    See `PerturbationMethod` for `epsilon` and `direction`.
     """
 
-    epsilon: float | None = None
+    name = "vat"
 
-    def plan(self, problem: Problem) -> Plan:
-        network = self.classifier(problem)
-        epsilon = self.epsilon or 0.5 * problem.spacing
+    entropy: float = 0.0
 
-        def objective(batch: Batch) -> Terms:
-            rows = batch.unlabeled
-            with full_precision(rows.device):  # bfloat16 would round the probe away
-                clean = network(rows).detach()
-                direction = losses.kl_direction(network, rows, clean, xi=1e-3 * epsilon)
-            return {
-                "labeled": losses.cross_entropy(network(batch.labeled), batch.labels),
-                "consistency": losses.consistency(clean, network(rows + epsilon * direction)),
-            }
-
-        update = Update(network, objective, self.learning_rate)
-        return Plan(network, [Stage("vat", self.count_steps(problem, 2000), [update])])
+    def unlabeled_terms(self, batch: Batch, clean: Tensor, perturbed: Perturbed) -> Terms:
+        terms = {"consistency": losses.consistency(clean, perturbed(1))}
+        if self.entropy:
+            terms["entropy"] = self.entropy * losses.entropy(clean)
+        return terms

@@ -1,1 +1,1 @@
-"""Classifiers and generators."""
+"""Classifiers, generators and density models."""

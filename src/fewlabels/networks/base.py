@@ -32,3 +32,7 @@ class Predictor(Network):
     def features(self, rows: Tensor) -> Tensor:
         """The last hidden layer."""
         raise NotImplementedError
+
+    def features_and_logits(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Both at once. A network with noise must take them from the same pass."""
+        return self.features(rows), self(rows)

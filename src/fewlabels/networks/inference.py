@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from fewlabels.networks.base import Predictor
+
 ROWS_AT_ONCE = 1024
 
 
@@ -10,3 +12,10 @@ def infer(network: nn.Module, rows: Tensor) -> Tensor:
     """The network's float32 outputs, with the rows along the last dimension but one."""
     with torch.no_grad():
         return torch.cat([network(chunk).float() for chunk in rows.split(ROWS_AT_ONCE)], dim=-2)
+
+
+def feature_width(network: Predictor, row_width: int) -> int:
+    """The number of features that the network makes of a row."""
+    rows = torch.zeros(2, row_width, device=next(network.parameters()).device)
+    with torch.no_grad():
+        return network.eval().features(rows).shape[1]

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from fewlabels.errors import TrainingError
 from fewlabels.methods.base import Stage, Terms
+from fewlabels.networks.normalization import settle_statistics
 from fewlabels.runtime.device import fast_precision
 from fewlabels.runtime.progress import progress
 from fewlabels.training.data import TrainingData
@@ -28,9 +29,13 @@ def train(stages: Sequence[Stage], data: TrainingData) -> History:
 
 def _run_stage(stage: Stage, data: TrainingData, history: History) -> None:
     device = data.pool.device
+    for update in stage.updates:
+        update.network.to(device).train()
+    for prepare in stage.prepare:
+        prepare(data.pool)
     optimizers = [
         torch.optim.AdamW(
-            _trainable(update.network.to(device).train()),
+            _trainable(update.network),
             betas=update.betas,
             weight_decay=update.weight_decay,
             fused=True,
@@ -52,7 +57,7 @@ def _run_stage(stage: Stage, data: TrainingData, history: History) -> None:
             if step % RECORD_EVERY == 0 or step == stage.steps - 1:
                 _record(terms, history, stage)
     for update in stage.updates:
-        update.network.eval()
+        settle_statistics(update.network.eval(), data.pool)
 
 
 def rate_factor(step: int, stage: Stage) -> float:

@@ -14,6 +14,7 @@ def describe_problem(
     network: nn.Module | None = None,
 ) -> Problem:
     """Gather what a method may know of the data."""
+    low, high = data.pool.aminmax()
     return Problem(
         width=data.pool.shape[1],
         n_classes=int(data.labels.max()) + 1,
@@ -23,4 +24,6 @@ def describe_problem(
         effort=effort,
         image_shape=image_shape,
         network=network,
+        # Intensities are scaled by the brightest in a sample, so a few may pass 1.
+        bounded=bool(low >= 0 and high <= 1.05),
     )
