@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from fewlabels import SemiSupervisedClassifier, load
-from fewlabels.cli import main
 from fewlabels.errors import TrainingError
 
 QUICK = ("--method", "supervised", "--effort", "quick")
@@ -32,28 +31,8 @@ def read_csv(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
-def status_of(*arguments):
-    with pytest.raises(SystemExit) as stopped:
-        main(list(map(str, arguments)))
-    return stopped.value.code
-
-
-@pytest.fixture
-def run(capsys):
-    """Run a command that must end with `status`, and give its output or its one-line error."""
-
-    def run(*arguments, status=0):
-        found = status_of(*arguments)
-        out, error = capsys.readouterr()
-        assert found == status, error
-        assert len(error.splitlines()) == (status != 0)
-        return error or out
-
-    return run
-
-
 @pytest.fixture(scope="module")
-def fitted(tmp_path_factory):
+def fitted(tmp_path_factory, status_of):
     """A folder with pool.csv, in which ? means no label, and the results of fitting it."""
     folder, pool = tmp_path_factory.mktemp("fitted"), shop()
     pool.loc[12:, "label"] = "?"

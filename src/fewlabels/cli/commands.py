@@ -40,6 +40,7 @@ def fit(
     columns: given.Columns = None,
     ignore: given.Ignore = None,
     categories: given.Categories = None,
+    encoder: given.Encoder = None,
     method: Annotated[str, option("NAME", "auto, or one method such as vat.")] = "auto",
     effort: given.Thoroughness = given.Effort.normal,
     class_shares: Annotated[
@@ -51,8 +52,9 @@ def fit(
     encoding: given.Encoding = None,
     decimal: given.Decimal = None,
     dates: given.Dates = None,
+    images: given.Images = None,
 ) -> None:
-    """Train on a file in which only some rows have a label.
+    """Train on a file or a folder in which only some rows have a label.
 
     Writes DIR/model.safetensors, and DIR/predictions.csv with a class for every row.
     """
@@ -62,9 +64,10 @@ def fit(
         data,
         output,
         Roles(label, unlabeled, exact_labels, group, columns, ignore, categories),
-        given.layout(sheet, encoding, decimal, dates),
+        given.layout(sheet, encoding, decimal, dates, images),
         class_shares,
         method=method,
+        encoder=encoder or "auto",
         effort=effort.value,
         random_state=seed,
         device=device,
@@ -76,16 +79,19 @@ def predict(
     model: given.Model,
     data: given.Data,
     output: Annotated[Path, option("FILE", "A .csv, .tsv or .parquet file.", "--output", "-o")],
+    encoder: given.MovedEncoder = None,
     device: given.Device = "auto",
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     decimal: given.Decimal = None,
     dates: given.Dates = None,
+    images: given.Images = None,
 ) -> None:
     """Add a predicted class and a confidence to every row."""
     from fewlabels.jobs.predict import run_predict
 
-    run_predict(model, data, output, given.layout(sheet, encoding, decimal, dates), device)
+    layout = given.layout(sheet, encoding, decimal, dates, images)
+    run_predict(model, data, output, layout, encoder=encoder, device=device)
 
 
 @app.command()
@@ -94,17 +100,19 @@ def evaluate(
     data: given.Data,
     label: given.Label = "label",
     unlabeled: given.Unlabeled = None,
+    encoder: given.MovedEncoder = None,
     device: given.Device = "auto",
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     decimal: given.Decimal = None,
     dates: given.Dates = None,
+    images: given.Images = None,
 ) -> None:
     """Score a model on labeled rows that it has not seen."""
     from fewlabels.jobs.evaluate import run_evaluate
 
-    layout = given.layout(sheet, encoding, decimal, dates)
-    run_evaluate(model, data, Roles(label, unlabeled), layout, device)
+    layout = given.layout(sheet, encoding, decimal, dates, images)
+    run_evaluate(model, data, Roles(label, unlabeled), layout, encoder=encoder, device=device)
 
 
 @app.command()
@@ -122,12 +130,14 @@ def compare(
     columns: given.Columns = None,
     ignore: given.Ignore = None,
     categories: given.Categories = None,
+    encoder: given.Encoder = None,
     effort: given.Thoroughness = given.Effort.normal,
     seed: given.Seed = 0,
     sheet: given.Sheet = None,
     encoding: given.Encoding = None,
     decimal: given.Decimal = None,
     dates: given.Dates = None,
+    images: given.Images = None,
 ) -> None:
     """Hide most labels of a labeled file, and compare methods."""
     from fewlabels.jobs.compare import run_compare
@@ -135,11 +145,12 @@ def compare(
     run_compare(
         data,
         Roles(label, unlabeled, exact_labels, None, columns, ignore, categories),
-        given.layout(sheet, encoding, decimal, dates),
+        given.layout(sheet, encoding, decimal, dates, images),
         methods,
         labels_per_class,
         draws=draws,
         kind=kind.value,
+        encoder=encoder or "auto",
         effort=effort.value,
         random_state=seed,
     )

@@ -35,7 +35,11 @@ def option(metavar: str, help: str, *flags: str, **limits: Any) -> Any:
 
 
 Data = Annotated[
-    Path, Argument(metavar="DATA", help="A CSV, TSV, xlsx, JSON Lines, Parquet or npz file.")
+    Path,
+    Argument(
+        metavar="DATA",
+        help="A CSV, TSV, xlsx, JSON Lines, Parquet or npz file, or a folder of images.",
+    ),
 ]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or the folder that has it.")]
 
@@ -54,6 +58,15 @@ Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
 Encoding = Annotated[str | None, option("NAME", "The encoding of a text file, such as cp1252.")]
 Decimal = Annotated[DecimalMark | None, Option(help="The decimal mark, where 1,234 is in doubt.")]
 Dates = Annotated[DateOrder | None, Option(help="The order, where 01/02/2024 is in doubt.")]
+Images = Annotated[Path | None, option("DIR", "The folder from which a table's image paths start.")]
+
+Encoder = Annotated[
+    list[str] | None,
+    option("NAME", "A model's hub name or folder; tfidf for text or pixels for images."),
+]
+MovedEncoder = Annotated[
+    list[str] | None, option("DIR", "Where the folder that served as the encoder is now.")
+]
 
 Thoroughness = Annotated[Effort, Option(help="How long to train.")]
 Seed = Annotated[int, option("N", "The same seed gives the same result.", min=0, max=2**32 - 1)]
@@ -61,7 +74,12 @@ Device = Annotated[str, option("NAME", "auto, cpu, cuda, cuda:1 and so on.")]
 
 
 def layout(
-    sheet: str | None, encoding: str | None, decimal: DecimalMark | None, dates: DateOrder | None
+    sheet: str | None,
+    encoding: str | None,
+    decimal: DecimalMark | None,
+    dates: DateOrder | None,
+    images: Path | None,
 ) -> Layout:
     mark = {DecimalMark.point: ".", DecimalMark.comma: ",", None: None}[decimal]
-    return Layout(sheet, encoding, mark, None if dates is None else dates == DateOrder.day_first)
+    day_first = None if dates is None else dates == DateOrder.day_first
+    return Layout(sheet, encoding, mark, day_first, images)

@@ -1,28 +1,71 @@
 """Accept the forms in which rows come."""
 
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from PIL import Image
+from scipy import sparse
 from sklearn.utils import check_array
 
 from fewlabels.errors import InputError
+from fewlabels.files.contents import TEXT_COLUMN, names_images
 
-Rows: TypeAlias = pd.DataFrame | np.ndarray
+IMAGE_COLUMN = "image"
+
+
+class SparseRows(sparse.csr_array):
+    """A sparse matrix that has a length, as other rows do."""
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+
+Rows: TypeAlias = pd.DataFrame | np.ndarray | SparseRows
 
 
 def as_rows(X: Any) -> Rows:
-    """A pandas frame with distinct text names, or a numeric array of two to four dimensions."""
+    """A frame with distinct text names, a sparse matrix, or an array of two to four dimensions.
+
+    A list of texts or of images becomes a frame with the one column `text` or `image`.
+    """
+    if isinstance(X, str | PathLike):
+        raise InputError("X is a single text or path. Pass a list, with one item for each row.")
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
-    if not isinstance(X, pd.DataFrame):
-        try:
-            rows = check_array(X, allow_nd=True, ensure_all_finite=False, input_name="X")
-        except ValueError as error:
-            raise InputError(f"X must be a frame or an array of numbers. {error}") from error
-        if rows.ndim > 4:
-            raise InputError(f"X has the shape {rows.shape}; images are (n, h, w) or (n, h, w, c).")
-        return rows.astype(float) if rows.dtype == object else rows
+    if isinstance(X, pd.DataFrame):
+        return _as_frame(X)
+    if (name := _name_of_list(X)) is not None:
+        return pd.DataFrame({name: pd.Series(np.fromiter(X, object, len(X)), dtype=object)})
+    try:
+        rows = check_array(
+            X, accept_sparse="csr", allow_nd=True, ensure_all_finite=False, input_name="X"
+        )
+    except ValueError as error:
+        raise InputError(
+            f"X must be a frame, an array of numbers, or a list of texts or images. {error}"
+        ) from error
+    if sparse.issparse(rows):
+        return SparseRows(rows)
+    if rows.ndim > 4:
+        raise InputError(f"X has the shape {rows.shape}; images are (n, h, w) or (n, h, w, c).")
+    if rows.ndim == 4 and rows.shape[1] in (1, 3) and min(rows.shape[2:]) > 4:
+        rows = rows.transpose(0, 2, 3, 1)  # torch keeps the channels first
+    return rows.astype(float) if rows.dtype == object else rows
+
+
+def is_list(rows: Rows) -> bool:
+    """Whether the rows are what `as_rows` makes of a list."""
+    return isinstance(rows, pd.DataFrame) and list(rows) in ([TEXT_COLUMN], [IMAGE_COLUMN])
+
+
+def is_image(cell: Any) -> bool:
+    """Whether a cell is an image beyond doubt, which a string is not."""
+    return isinstance(cell, PathLike | Image.Image) or getattr(cell, "ndim", 0) in (2, 3)
+
+
+def _as_frame(X: pd.DataFrame) -> pd.DataFrame:
     if X.empty:
         raise InputError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; it needs both.")
     frame = X.rename(columns=str)
@@ -30,3 +73,14 @@ def as_rows(X: Any) -> Rows:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"Two columns are named {twice!r}. Rename one.")
     return frame
+
+
+def _name_of_list(X: Any) -> str | None:
+    """`None` unless X is a list of texts, or of images that do not stack to one array."""
+    if sparse.issparse(X) or not (isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1):
+        return None
+    if strings := [item for item in X if isinstance(item, str) and item]:
+        return IMAGE_COLUMN if names_images(strings) else TEXT_COLUMN
+    shapes = {getattr(item, "shape", None) for item in X}
+    stacks = len(shapes) == 1 and None not in shapes
+    return IMAGE_COLUMN if not stacks and any(map(is_image, X)) else None

@@ -32,6 +32,12 @@ class Scaling(nn.Module):
             return numbers
         return torch.where(self.knee > 0, ((numbers - self.fill) / self.knee).asinh(), numbers)
 
+    def widen(self, width: int) -> None:
+        """Let further columns pass as they are, with zero in their gaps."""
+        for name, buffer in list(self.named_buffers()):
+            extra = buffer.new_full((width - len(buffer),), float(name == "scale"))
+            setattr(self, name, torch.cat([buffer, extra]))
+
     def invert(self, scaled: Tensor) -> Tensor:
         numbers = torch.where(self.scale > 0, scaled / self.scale, 0) + self.shift
         return torch.where(self.knee > 0, numbers.sinh() * self.knee + self.fill, numbers)
@@ -49,11 +55,20 @@ def fit_scaling(sample: Tensor, shared_unit: bool) -> Scaling:
     spread = sample.std(0, correction=0) * (sample.amax(0) > sample.amin(0))
     if not shared_unit:
         scaling.shift, scaling.scale = sample.mean(0), torch.where(spread > 0, 1 / spread, 0)
-    elif sample.min() == 0:  # intensities go to [0, 1], where the papers have them
-        scaling.scale += 1 / sample.max()
-    else:
+    elif sample.min() == 0:
+        return fit_pixel_scaling(sample, 0, sample.max().item())
+    elif spread.any():
         scaling.shift = sample.mean(0)
         scaling.scale += 1 / spread.square().mean().sqrt()
+    return scaling
+
+
+def fit_pixel_scaling(sample: Tensor, black: float, white: float) -> Scaling:
+    """Bring intensities to [0, 1], where the papers have them."""
+    scaling = Scaling(sample.shape[1])
+    scaling.fill = sample.nanmedian(0).values.nan_to_num(black)
+    scaling.shift += black
+    scaling.scale += 1 / ((white - black) or 1)
     return scaling
 
 

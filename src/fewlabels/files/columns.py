@@ -1,7 +1,8 @@
-"""Turn a table's cells into numbers, dates and categories."""
+"""Turn a table's cells into numbers, dates, categories, texts and paths."""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewlabels.files import dates, numbers
-from fewlabels.files.options import Layout
+from fewlabels.errors import InputError
+from fewlabels.files import contents, dates, numbers
+from fewlabels.files.options import Habits, Layout
 from fewlabels.files.spellings import merge_spellings, respell
-from fewlabels.files.table import Column, Table, distinct, listing, tidied
+from fewlabels.files.table import Column, Table, distinct, listing, name_key, tidied
 
 Way = TypeVar("Way")
 
@@ -23,24 +25,44 @@ _CODE = r"^\s*0\d+\s*$"
 
 
 class ColumnReader:
-    """Reads the `names` of one table, which share a decimal mark."""
+    """Reads the `names` of one table, which share a decimal mark.
 
-    def __init__(self, table: Table, names: Sequence[str], layout: Layout) -> None:
+    `habits` gathers this table's spellings. Those of a model's training file, `trained`, never
+    settle a doubt, since files come from different places. They raise one where an assumption
+    would go against them.
+    """
+
+    def __init__(
+        self, table: Table, names: Sequence[str], layout: Layout, trained: Habits | None = None
+    ) -> None:
         self.table, self.names, self.layout = table, names, layout
+        self.trained, self.habits = trained or Habits(), Habits()
 
     def guess(self, name: str) -> np.ndarray:
         """The column as what most of its cells are."""
         kind = self._guess_kind(name)
         if kind == "category":
+            values, codes = distinct(self.table.text(name))
+            strings = values[values != ""].tolist()
+            if contents.names_images(strings):
+                return self._paths(name)
+            if contents.is_prose(name, strings, (values != "").to_numpy(bool)[codes].sum()):
+                return _expand(values, codes)
             return self.categories(name)
         advice = f"Correct it, empty it, or pass --categories {name!r} or --ignore {name!r}."
         return self._measurements(name, kind, f"like the rest of the column. {advice}")
 
     def as_trained(self, name: str, kind: str, categories: Collection[str]) -> np.ndarray:
         """The column as what it was in training, whatever these few rows look like."""
-        if kind != "category":
-            return self._measurements(name, kind, "as in training. Correct it or empty it.")
+        if kind == "image":
+            return self._paths(name)
+        if kind in ("number", "date"):
+            read = self._measurements(name, kind, "as in training. Correct it or empty it.")
+            self._compare_units(name)
+            return read
         values, codes = distinct(self.table.text(name))
+        if kind == "text":
+            return _expand(values, codes)
         spelled = _expand(respell(values, categories), codes)
         unknown = [value for value in spelled if value is not None and value not in categories]
         if unknown:
@@ -56,6 +78,29 @@ class ColumnReader:
         if merges:
             self.table.notes.append(f"In the column {name!r}, merged {merges}.")
         return _expand(spelled, codes)
+
+    def _paths(self, name: str) -> np.ndarray:
+        """Paths start from the table's folder, unless more of them do from the current one."""
+        values, codes = distinct(self.table.text(name))
+        if self.table.path.is_dir():
+            return values.to_numpy(object)[codes]
+        typed = values.str.strip().str.replace("\\", "/").tolist()
+        starts = [self.layout.images] if self.layout.images else [self.table.path.parent, Path()]
+        start = max(starts, key=lambda folder: contents.count_files(typed, folder))
+        return _expand([path and str(start / path) for path in typed], codes)
+
+    def _compare_units(self, name: str) -> None:
+        before, now = self.trained.units.get(name_key(name)), self.habits.units.get(name_key(name))
+        if before and now and before.casefold() != now.casefold():
+            raise InputError(
+                f"{self.table.path}: the column {name!r} is in {now}, but was in {before} in "
+                "training. Convert it."
+            )
+        if [before, now].count("%") == 1:
+            self.table.notes.append(
+                f"The column {name!r} has percent signs {'here' if now else 'in training'} only. "
+                "40% is read as 0.4, so a plain 40 means a hundred times as much."
+            )
 
     def _guess_kind(self, name: str) -> str:
         stored = self.table.cells[name].type
@@ -98,6 +143,8 @@ class ColumnReader:
         values, codes = distinct(text)
         values = tidied(values)
         ways, unit = numbers.read_both_ways(values)
+        if unit:
+            self.habits.units[name_key(name)] = unit
         if unit not in ("", "%"):
             self.table.notes.append(f"Read the column {name!r} without its unit {unit!r}.")
         usual = self._decimal_mark
@@ -106,17 +153,21 @@ class ColumnReader:
         doubt = (
             "may have a decimal mark or a thousands mark. Pass --decimal point or --decimal comma."
         )
-        return self._choose(name, values, codes, ways, usual, problem, doubt)
+        mark = self._choose(name, values, codes, ways, usual, problem, doubt)
+        self.habits.decimal_comma |= mark == "," and _differ(*ways.values())
+        return ways[mark][codes]
 
     def _dates(self, name: str, problem: str) -> np.ndarray:
         values, codes = distinct(self.table.text(name))
         values = tidied(values)
-        given = self.layout.day_first
-        usual = dates.usual_order(values) if given is None else given
+        usual = self.layout.day_first
+        if usual is None and not self.trained.month_first:
+            usual = dates.usual_order(values)
         doubt = "may have the day or the month first. Pass --dates day-first or month-first."
-        return self._choose(
-            name, values, codes, dates.read_both_ways(values), usual, problem, doubt
-        )
+        ways = dates.read_both_ways(values)
+        day_first = self._choose(name, values, codes, ways, usual, problem, doubt)
+        self.habits.month_first |= not day_first and _differ(*ways.values())
+        return ways[day_first][codes]
 
     def _choose(
         self,
@@ -127,7 +178,7 @@ class ColumnReader:
         usual: Way | None,
         problem: str,
         doubt: str,
-    ) -> np.ndarray:
+    ) -> Way:
         """Of two ways to read a column, the one that fits every cell; if both do, the usual one."""
         filled = ~values.str.fullmatch(_GAP).to_numpy(bool)
         misfits = {way: (pd.isna(read) & filled)[codes] for way, read in ways.items()}
@@ -138,7 +189,7 @@ class ColumnReader:
             differs = ((ways[best] != ways[other]) & filled)[codes]
             if differs.any():
                 raise self.table.fault(name, differs.argmax(), doubt)
-        return ways[best][codes]
+        return best
 
     @cached_property
     def _proven_marks(self) -> set[str]:
@@ -158,12 +209,17 @@ class ColumnReader:
     def _trusts_points(self) -> bool:
         """Whether 1.234 is just over one. Semicolons are a sign of a decimal-comma country."""
         marks = self._proven_marks
-        return marks == {"."} or (not marks and self.table.separator != ";")
+        hints_at_comma = self.table.separator == ";" or self.trained.decimal_comma
+        return marks == {"."} or (not marks and not hints_at_comma)
 
 
 def _is_numeric(stored: pa.DataType) -> bool:
     kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
     return any(is_kind(stored) for is_kind in kinds)
+
+
+def _differ(one: np.ndarray, other: np.ndarray) -> bool:
+    return not np.array_equal(one, other, equal_nan=True)
 
 
 def _has_point(text: Column) -> bool:

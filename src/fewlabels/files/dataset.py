@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fewlabels.files.options import Habits
+
 
 @dataclass
 class Dataset:
@@ -16,3 +18,4 @@ class Dataset:
     notes: list[str] = field(default_factory=list)  # what was skipped, merged or assumed
     groups: np.ndarray | None = None
     unlabeled: Any = None  # the classifier's parameter of that name
+    habits: Habits = field(default_factory=Habits)

@@ -18,7 +18,10 @@ from fewlabels.files.decoding import read_text
 from fewlabels.files.table import Column, Table
 
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, since it also stands in numbers and prose.
+_NO_SEPARATOR = "\x1f"
 _HEAD_CHARACTERS = 2**20
+
+Head = list[tuple[list[str], int]]
 
 
 def read_delimited(path: Path, expected: Collection[str], encoding: str | None) -> Table:
@@ -28,6 +31,9 @@ def read_delimited(path: Path, expected: Collection[str], encoding: str | None) 
     csv.field_size_limit(2**31 - 1)  # A cell may hold a whole document.
     heads = {separator: _head(text, separator) for separator in _SEPARATORS}
     separator = max(heads, key=lambda mark: _fit_of([row for row, _ in heads[mark]], expected))
+    if _has_one_column(heads, expected):
+        separator = _NO_SEPARATOR
+        heads[separator] = _head(text, separator)
     head, ends = zip(*heads[separator], strict=True)
     at = grid.find_header(head, expected)
     notes += grid.title_notes(head[:at], "line", ends[at])
@@ -45,7 +51,7 @@ def read_delimited(path: Path, expected: Collection[str], encoding: str | None) 
     return Table(path, grid.named_columns(path, head[at], columns), lines, "line", separator, notes)
 
 
-def _head(text: str, separator: str) -> list[tuple[list[str], int]]:
+def _head(text: str, separator: str) -> Head:
     """The first rows, each with the line on which it ends."""
     source = StringIO(text[:_HEAD_CHARACTERS])
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
@@ -57,6 +63,12 @@ def _fit_of(head: list[list[str]], expected: Collection[str]) -> tuple[int, int,
     widths = Counter(len(row) for row in head if len(row) > 1)
     names = max(grid.count_expected(row, expected) for row in head)
     return names, max(widths.values(), default=0), bool(widths)
+
+
+def _has_one_column(heads: dict[str, Head], expected: Collection[str]) -> bool:
+    """Whether an expected name stands alone on its line. Commas below it are then prose."""
+    rows = (row for head in heads.values() for row, _ in head)
+    return {len(row) for row in rows if grid.count_expected(row, expected)} == {1}
 
 
 def _split_regular(body: str, separator: str, width: int) -> list[Column] | None:

@@ -10,14 +10,17 @@ from pyarrow import parquet
 from fewlabels.errors import InputError
 from fewlabels.files import grid
 from fewlabels.files.delimited import read_delimited
+from fewlabels.files.folders import read_folder
 from fewlabels.files.options import Layout
 from fewlabels.files.records import read_records
 from fewlabels.files.table import Table
 from fewlabels.files.workbook import read_workbook
 
 
-def read_table(path: Path, expected: Collection[str], layout: Layout) -> Table:
+def read_table(path: Path, expected: Collection[str], layout: Layout, *, for_labels: bool) -> Table:
     """Read the cells. `expected` column names help to tell the header from titles above it."""
+    if path.is_dir():
+        return read_folder(path, for_labels=for_labels)
     match path.suffix.lower():
         case ".xlsx" | ".xlsm" | ".xls" | ".ods":
             table = read_workbook(path, expected, layout.sheet)

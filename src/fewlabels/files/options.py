@@ -1,7 +1,8 @@
 """What users can say about a file, where the file cannot say it itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,16 @@ class Layout:
     encoding: str | None = None
     decimal: str | None = None  # "." or ","
     day_first: bool | None = None
+    images: Path | None = None  # the folder from which a table's paths start
+
+
+@dataclass
+class Habits:
+    """How a file spells its values. A model keeps them, so that it notices a file that differs."""
+
+    decimal_comma: bool = False
+    month_first: bool = False
+    units: dict[str, str] = field(default_factory=dict)  # by column
 
 
 @dataclass(frozen=True)

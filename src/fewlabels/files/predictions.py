@@ -52,13 +52,14 @@ def check_format(path: Path) -> None:
 def write_predictions(
     path: Path, cells: pa.Table, predicted: np.ndarray, confidence: np.ndarray
 ) -> None:
+    """A row whose confidence is NaN gets no prediction."""
     check_format(path)
     prefix = ""
     while any(prefix + name in cells.column_names for name in _ADDED):
         prefix += _PREFIX
     added = (list(map(str, predicted)), confidence.astype(float).round(4))
     for name, values in zip(_ADDED, added, strict=True):
-        cells = cells.append_column(prefix + name, pa.array(values))
+        cells = cells.append_column(prefix + name, pa.array(values, mask=np.isnan(confidence)))
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as scratch:
         if path.suffix.lower() == ".parquet":

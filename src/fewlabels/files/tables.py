@@ -1,4 +1,4 @@
-"""A table file as the rows and labels that a classifier takes."""
+"""A table file, or a folder of images, as the rows and labels that a classifier takes."""
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -10,8 +10,9 @@ from fewlabels.errors import InputError
 from fewlabels.files import grid, labels
 from fewlabels.files.columns import ColumnReader
 from fewlabels.files.dataset import Dataset
+from fewlabels.files.folders import PATH_COLUMN
 from fewlabels.files.formats import read_table
-from fewlabels.files.options import Layout, Roles
+from fewlabels.files.options import Habits, Layout, Roles
 from fewlabels.files.predictions import own_columns, unguard_formulas
 from fewlabels.files.table import Table, distinct, listing
 
@@ -20,7 +21,7 @@ def read_for_training(
     path: Path, roles: Roles, layout: Layout, *, fully_labeled: bool = False
 ) -> Dataset:
     """Type each column by its cells. In a file meant to be `fully_labeled`, -1 is a class."""
-    table = _read(path, [roles.label, *(roles.columns or ())], layout)
+    table = _read(path, [roles.label, *(roles.columns or ())], layout, for_labels=True)
     label = table.find(roles.label, "--label")
     group = None if roles.group is None else table.find(roles.group, "--group")
     names = _feature_names(table, roles, {label, group or label})
@@ -31,9 +32,10 @@ def read_for_training(
     reader = ColumnReader(table, names, layout)
     categories = _find_all(table, roles.categories, "--categories")
     X = _frame({n: reader.categories(n) if n in categories else reader.guess(n) for n in names})
+    X = X.astype(dict.fromkeys(set(categories) & set(names), "category"))  # and so never text
     groups = None if group is None else _group_numbers(table, group)
     cells = table.cells.drop_columns(_old_output(table, {label, group, *names}))
-    return Dataset(X, y, cells, table.notes, groups, roles.unlabeled or None)
+    return Dataset(X, y, cells, table.notes, groups, roles.unlabeled or None, reader.habits)
 
 
 def read_for_model(
@@ -45,19 +47,22 @@ def read_for_model(
     label: str | None = None,
     classes: Sequence[str] = (),
     marker: str | None = None,
+    habits: Habits | None = None,
 ) -> Dataset:
     """Type the columns as a model's `kinds` say, and spell labels as its `classes`.
 
     A model without `kinds` was fitted on an array. It gets every column but the label, as numbers.
     """
-    table = _read(path, [*kinds, label or Roles.label], layout)
+    table = _read(path, [*kinds, label or Roles.label], layout, for_labels=label is not None)
     label = None if label is None else table.find(label, "--label")
     y = None if label is None else labels.known_labels(table, label, classes, marker)
     if not kinds:
         taken = {label or table.match(Roles.label) or ""}
         kinds = dict.fromkeys(_feature_names(table, Roles(), taken), "number")
-    found = {name: table.find(name, "the model") for name in kinds}
-    reader = ColumnReader(table, list(found.values()), layout)
+    found = {
+        name: PATH_COLUMN if path.is_dir() else table.find(name, "the model") for name in kinds
+    }
+    reader = ColumnReader(table, list(found.values()), layout, habits)
     X = _frame(
         {n: reader.as_trained(found[n], kinds[n], set(categories.get(n, ()))) for n in kinds}
     )
@@ -65,8 +70,8 @@ def read_for_model(
     return Dataset(X, y, cells, table.notes)
 
 
-def _read(path: Path, expected: Collection[str], layout: Layout) -> Table:
-    table = read_table(path, expected, layout)
+def _read(path: Path, expected: Collection[str], layout: Layout, *, for_labels: bool) -> Table:
+    table = read_table(path, expected, layout, for_labels=for_labels)
     if own_columns(table.names):
         table.cells = unguard_formulas(table.cells)
     return table

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
@@ -13,13 +14,15 @@ from fewlabels.files.spellings import respell
 from fewlabels.files.table import listing
 from fewlabels.jobs.loading import model_data, model_file
 from fewlabels.jobs.printing import percent, print_table
+from fewlabels.jobs.unreadable import answers
 from fewlabels.labels import read_labels
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
-def run_evaluate(model: Path, data: Path, roles: Roles, layout: Layout, device: str) -> None:
-    classifier = load(model_file(model), device=device)
+def run_evaluate(model: Path, data: Path, roles: Roles, layout: Layout, **settings: Any) -> None:
+    """`settings` are further arguments of `load`."""
+    classifier = load(model_file(model), **settings)
     if roles.unlabeled is None:
         marker = classifier.unlabeled_
         roles = replace(roles, unlabeled="" if marker is None else str(marker))
@@ -39,17 +42,23 @@ def run_evaluate(model: Path, data: Path, roles: Roles, layout: Layout, device: 
             f"{data} has the labels {listing(unknown)}, but the model's classes are "
             f"{listing(classes)}. Is --label the right column?"
         )
-    probabilities = classifier.predict_proba(dataset.X)[labeled]
-    predicted = np.array(classes)[probabilities.argmax(axis=1)]
+    predicted, confidence = (column[labeled] for column in answers(classifier, dataset.X))
+    answered = ~np.isnan(confidence)
+    if not answered.any():
+        raise InputError(f"None of the labeled images in {data} can be read.")
+    truth, confidence = truth[answered], confidence[answered]
+    predicted = np.array(list(map(str, predicted[answered])))
 
     if skipped := len(labels.codes) - len(labeled):
         print(f"Skipped the rows without a label: {skipped:,}.")
+    if not answered.all():
+        print(f"Skipped the rows with an unreadable image: {(~answered).sum():,}.")
     if unknown:
         print(f"The model has no class {listing(unknown)}, so those rows count as mistakes.")
     right = predicted == truth
     print(f"Accuracy: {percent(right.mean())} ({right.sum():,} of {len(right):,} rows)")
     print_classes(truth, predicted, classes + unknown)
-    print_confidence(right, probabilities.max(axis=1))
+    print_confidence(right, confidence)
 
 
 def print_classes(truth: np.ndarray, predicted: np.ndarray, classes: list[str]) -> None:

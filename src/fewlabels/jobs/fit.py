@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,17 @@ import numpy as np
 
 from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
-from fewlabels.features.pipeline import Features
+from fewlabels.features.fitted import Features
 from fewlabels.files.options import Layout, Roles
 from fewlabels.files.predictions import check_output, write_predictions
 from fewlabels.files.spellings import respell
 from fewlabels.files.table import listing
 from fewlabels.jobs.loading import MODEL_FILE, training_data
+from fewlabels.jobs.unreadable import naming_unreadable
 from fewlabels.labels import Labels, read_labels
 
 _SHARE = re.compile(r"(.+?)=\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*(?:,|$)")
-_PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories"}
+_PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories", "image": "Images"}
 
 
 def run_fit(
@@ -46,11 +48,16 @@ def run_fit(
         class_shares=read_shares(class_shares, labels.classes) if class_shares else None,
         unlabeled=dataset.unlabeled,
         **settings,
-    ).fit(dataset.X, dataset.y, groups=dataset.groups)
+    )
+    with naming_unreadable() as unreadable:
+        classifier.fit(dataset.X, dataset.y, groups=dataset.groups)
+    classifier.features_.file_habits = asdict(dataset.habits)
 
     folder.mkdir(parents=True, exist_ok=True)
     classifier.save(model_path)
     confidence = classifier.label_distributions_.max(axis=1)
+    if classifier.features_.takes_only_images:
+        confidence[np.setdiff1d(np.array(unreadable, int), labels.labeled)] = np.nan
     write_predictions(predictions_path, dataset.cells, classifier.transduction_, confidence)
     _print_columns(classifier.features_)
     if classifier.verdict_ is not None:
@@ -97,6 +104,8 @@ def _print_columns(features: Features) -> None:
         by_reason[reason].append(name)
     for kind, names in by_kind.items():
         print(f"{_PLURALS.get(kind, kind.title())}: {listing(names)}.")
+    for name in dict.fromkeys(encoder.name for encoder in features.encoders):
+        print(f"Encoder: {name}.")
     for reason, names in by_reason.items():
         print(f"Left out {listing(names)}: {'it' if len(names) == 1 else 'each'} {reason}.")
     if by_reason:

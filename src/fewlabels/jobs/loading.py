@@ -4,9 +4,10 @@ from pathlib import Path
 
 from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
+from fewlabels.features.inputs import IMAGE_COLUMN
 from fewlabels.files.arrays import is_archive, read_arrays
 from fewlabels.files.dataset import Dataset
-from fewlabels.files.options import Layout, Roles
+from fewlabels.files.options import Habits, Layout, Roles
 from fewlabels.files.tables import read_for_model, read_for_training
 from fewlabels.jobs.printing import print_lines
 
@@ -38,14 +39,20 @@ def model_data(
             _with_labels(path, dataset)
     else:
         features = classifier.features_
+        kinds = features.kinds
+        if path.is_dir():
+            if not features.takes_only_images:
+                raise InputError(f"{path} is a folder, but the model needs a table or an archive.")
+            kinds = kinds or {IMAGE_COLUMN: "image"}
         dataset = read_for_model(
             path,
             layout,
-            features.kinds,
+            kinds,
             {column.name: column.categories for column in features.columns},
             label=None if roles is None else roles.label,
             classes=list(map(str, classifier.classes_)),
             marker=None if roles is None else roles.unlabeled,
+            habits=Habits(**features.file_habits),
         )
     print_lines(dataset.notes)
     return dataset

@@ -1,0 +1,54 @@
+"""One column of texts or images, or one whole array, as columns of numbers."""
+
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import nn
+
+from fewlabels.features.encoders.base import Encoder
+from fewlabels.features.encoders.choice import ENCODERS
+from fewlabels.features.projection import Projection, fit_projection
+
+# Beside other columns, an embedding is cut to so many components, which together vary as much as
+# so many standardized columns. At full size it would drown a table, and scaled to one be drowned.
+COMPONENTS = 64
+WEIGHT_IN_COLUMNS = 32
+ROWS_IN_SAMPLE = 10_000
+
+
+class Embedding(nn.Module):
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.projection: Projection | None = None
+
+    def forward(self, items: Any, device: torch.device) -> np.ndarray:
+        return self._reduce(self.encoder(items, device))
+
+    def learn(self, items: Any, device: torch.device, *, alone: bool) -> np.ndarray:
+        """Fit to the pool's items, and return their numbers."""
+        vectors = self.encoder.learn(items, device)
+        if not alone:
+            present = vectors[~np.isnan(vectors[:, 0])]
+            sample = torch.from_numpy(present[:: len(present) // ROWS_IN_SAMPLE + 1])
+            self.projection = fit_projection(sample, COMPONENTS)
+            if variance := self.projection(sample).square().sum(1).mean().item():
+                self.projection.axes *= (WEIGHT_IN_COLUMNS / variance) ** 0.5
+        return self._reduce(vectors)
+
+    def describe(self) -> dict[str, Any]:
+        shape = None if self.projection is None else list(self.projection.axes.shape)
+        return {"kind": self.encoder.kind, "settings": self.encoder.settings, "projection": shape}
+
+    @classmethod
+    def rebuild(cls, description: dict[str, Any]) -> Self:
+        embedding = cls(ENCODERS[description["kind"]](**description["settings"]))
+        if description["projection"] is not None:
+            embedding.projection = Projection(*description["projection"])
+        return embedding
+
+    def _reduce(self, vectors: np.ndarray) -> np.ndarray:
+        if self.projection is None:
+            return vectors
+        return self.projection(torch.from_numpy(vectors)).numpy()

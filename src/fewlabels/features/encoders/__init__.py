@@ -1,0 +1,1 @@
+"""Texts, images and wide sparse rows as vectors."""

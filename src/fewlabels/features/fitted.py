@@ -1,0 +1,216 @@
+"""The fitted way from rows to the tensor that networks see."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from math import prod
+from typing import Any, Self, cast
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from fewlabels.errors import InputError
+from fewlabels.features.columns import (
+    Column,
+    Kind,
+    encode_columns,
+    refuse_infinite,
+    require_columns,
+)
+from fewlabels.features.embedding import Embedding
+from fewlabels.features.encoders.base import Encoder
+from fewlabels.features.encoders.checkpoints import find_checkpoint
+from fewlabels.features.encoders.choice import EncoderNames, listed
+from fewlabels.features.encoders.pixels import PixelEncoder
+from fewlabels.features.encoders.pretrained import Pretrained
+from fewlabels.features.inputs import IMAGE_COLUMN, Rows, is_list
+from fewlabels.features.projection import Projection
+from fewlabels.features.scaling import Scaling
+
+CELLS_AT_ONCE = 500_000
+CPU = torch.device("cpu")
+
+
+class Features(nn.Module):
+    """Columns, encoders, scaling and projection as one step.
+
+    Attributes
+    ----------
+    kinds : the columns in use, each with its kind. Empty after a fit on an array.
+    left_out : the other columns, each with the reason.
+    encoders : one for each column of texts or images, in order, or one for a whole array.
+    file_habits : how the training file spelled its values, for the commands that read others.
+    device : where pretrained encoders run.
+    """
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        columns: Sequence[Column] = (),
+        left_out: dict[str, str] | None = None,
+    ) -> None:
+        super().__init__()
+        self.shape = tuple(shape)  # of one row as the user gives it
+        self.columns = list(columns)
+        self.left_out = left_out or {}
+        self.file_habits: dict[str, Any] = {}
+        self.device = CPU
+        self.shared_unit = False
+        self.embeddings = nn.ModuleList()
+        self.scaling = Scaling(0)
+        self.projection: Projection | None = None
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {column.name: column.kind for column in self.columns}
+
+    @property
+    def encoders(self) -> list[Encoder]:
+        return [cast(Embedding, embedding).encoder for embedding in self.embeddings]
+
+    @property
+    def takes_only_images(self) -> bool:
+        return len(self.shape) > 1 or list(self.kinds.values()) == ["image"]
+
+    @property
+    def image_shape(self) -> tuple[int, int, int] | None:
+        """Height, width and channels, if each output row is an image flattened in that order."""
+        if not self.takes_only_images:
+            return None
+        if not self.encoders:
+            return self.shape[0], self.shape[1], prod(self.shape[2:])
+        return self.encoders[0].settings.get("shape")
+
+    def transform(self, rows: Rows) -> Tensor:
+        if self.takes_only_images and (images := self._as_images(rows)) is not None:
+            return self._transform_images(images)
+        if is_list(rows) and len(self.columns) == 1 and self.columns[0].is_embedded:
+            rows = cast(pd.DataFrame, rows).set_axis(list(self.kinds), axis=1)
+        numbers, indicators, items = self.split(rows)
+        pairs = zip(self.embeddings, items, strict=True)
+        embedded = [embedding(source, self.device) for embedding, source in pairs]
+        return self.combine(side_by_side(numbers, embedded), indicators)
+
+    def invert(self, features: Tensor) -> np.ndarray:
+        """The rows that would give these features, for data that holds only numbers or pixels."""
+        kinds = set(self.kinds.values())
+        if self.image_shape is None and (self.embeddings or kinds - {"number"}):
+            raise InputError(
+                "Rows can be generated only for data that holds nothing but numbers, and for "
+                "images with encoder='pixels'."
+            )
+        if self.projection is not None:
+            features = self.projection.invert(features)
+        numbers = self.scaling.invert(features[:, : len(self.scaling.fill)]).numpy()
+        shape = self.image_shape if self.columns else self.shape
+        return numbers if shape is None else numbers.reshape(-1, *shape)
+
+    def split(self, rows: Rows) -> tuple[Any, np.ndarray, list[Any]]:
+        """The rows' measurements, their indicators, and the items for each encoder."""
+        if isinstance(rows, pd.DataFrame):
+            if self.columns:
+                require_columns(rows, list(self.kinds))
+                items = [c.items(rows[c.name]) for c in self.columns if c.is_embedded]
+                return *encode_columns(rows, self.columns), items
+            rows = _as_numbers(rows)
+        self._check_shape(rows.shape[1:])
+        numbers = rows if rows.ndim == 2 else rows.reshape(len(rows), -1)
+        refuse_infinite(numbers, range(numbers.shape[1]))
+        nothing = np.empty((len(rows), 0), dtype=bool)
+        return (nothing, nothing, [rows]) if self.embeddings else (numbers, nothing, [])
+
+    def combine(self, numbers: Any, indicators: np.ndarray) -> Tensor:
+        parts = []
+        step = max(1, CELLS_AT_ONCE // (numbers.shape[1] + indicators.shape[1]))
+        for start in range(0, len(indicators), step):
+            chunk = slice(start, start + step)
+            scaled = self.scaling(as_tensor(numbers[chunk]))
+            part = torch.cat([scaled, torch.from_numpy(indicators[chunk])], 1)
+            parts.append(part if self.projection is None else self.projection(part))
+        return torch.cat(parts)
+
+    def move_encoders(self, folders: EncoderNames) -> None:
+        """Take note of where the folders that served as encoders in training are now."""
+        pretrained = [encoder for encoder in self.encoders if isinstance(encoder, Pretrained)]
+        for folder in listed(folders):
+            checkpoint = find_checkpoint(folder)
+            if not sum(encoder.move_to(checkpoint) for encoder in pretrained):
+                raise InputError(f"{folder} is not the encoder that the model was trained with.")
+
+    def describe(self) -> dict[str, Any]:
+        """Everything but the tensors, as JSON values."""
+        return {
+            "shape": self.shape,
+            "columns": [asdict(column) for column in self.columns],
+            "left_out": self.left_out,
+            "file_habits": self.file_habits,
+            "shared_unit": self.shared_unit,
+            "encoders": [cast(Embedding, embedding).describe() for embedding in self.embeddings],
+        }
+
+    @classmethod
+    def rebuild(cls, description: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
+        columns = [Column(**column) for column in description["columns"]]
+        features = cls(description["shape"], columns, description["left_out"])
+        features.file_habits = description["file_habits"]
+        features.shared_unit = description["shared_unit"]
+        features.embeddings.extend(map(Embedding.rebuild, description["encoders"]))
+        features.scaling = Scaling(len(tensors["scaling.fill"]))
+        if "projection.axes" in tensors:
+            features.projection = Projection(*tensors["projection.axes"].shape)
+        features.load_state_dict(tensors)
+        return features
+
+    def _as_images(self, rows: Rows) -> Any:
+        """The images, where they come as an array after a fit on files or the other way round."""
+        if isinstance(rows, pd.DataFrame):
+            if self.columns or not is_list(rows):
+                return None
+            return Column(IMAGE_COLUMN, "image").items(rows.iloc[:, 0])
+        return rows if self.embeddings and rows.ndim > 2 else None
+
+    def _transform_images(self, images: Any) -> Tensor:
+        if self.embeddings:
+            numbers = self.embeddings[0](images, self.device)
+        elif (shape := self.image_shape) and shape[2] in (1, 3):
+            pixels = PixelEncoder(shape)(images, self.device)
+            numbers = self.scaling.invert(torch.from_numpy(pixels)).numpy()  # in the array's unit
+        else:
+            raise InputError(f"The model needs an array of images of the shape {self.shape}.")
+        return self.combine(numbers, np.empty((len(numbers), 0), dtype=bool))
+
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        grey_either_way = len(shape) > 1 and (*shape, 1)[:3] == self.image_shape
+        if shape != self.shape and not grey_either_way and not (self.columns and self.embeddings):
+            got, expected = (" x ".join(map(str, sides)) for sides in (shape, self.shape))
+            raise InputError(
+                f"X has {got} features, but SemiSupervisedClassifier is expecting {expected} "
+                "features as input."
+            )
+        if self.columns:
+            raise InputError(
+                "The model was fitted on a frame or a list, so it needs one with the columns "
+                f"{list(self.kinds)[:10]}."
+            )
+
+
+def side_by_side(numbers: Any, embedded: list[np.ndarray]) -> Any:
+    """The blocks as one matrix. A single one is not copied, and stays sparse if it is."""
+    blocks = [block for block in (numbers, *embedded) if block.shape[1]] or [numbers]
+    return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+
+
+def as_tensor(numbers: Any) -> Tensor:
+    if sparse.issparse(numbers):
+        numbers = numbers.toarray()
+    # A copy, since torch takes no read-only or reversed arrays.
+    return torch.from_numpy(np.array(numbers, dtype=np.float64, order="C"))
+
+
+def _as_numbers(frame: pd.DataFrame) -> np.ndarray:
+    try:
+        return frame.to_numpy(float, na_value=np.nan)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"The model was fitted on an array of numbers: {error}") from error

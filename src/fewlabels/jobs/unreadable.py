@@ -1,0 +1,46 @@
+"""Name the images that cannot be read, and keep made-up answers for them out of the results."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from fewlabels.errors import InputError
+from fewlabels.estimator import SemiSupervisedClassifier
+from fewlabels.files.images import UnreadableImages
+from fewlabels.runtime.progress import showing_progress
+
+
+@contextmanager
+def naming_unreadable() -> Iterator[list[int]]:
+    """Print each unreadable image that the block meets, and gather the positions of their rows."""
+    rows: list[int] = []
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, *details: Any) -> None:
+        if not isinstance(message, UnreadableImages):
+            return show_other(message, *details)
+        rows.extend(message.problems)
+        return print(
+            *(f"Cannot read {problem}." for problem in message.problems.values()), sep="\n"
+        )
+
+    with warnings.catch_warnings(action="always", category=UnreadableImages):
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield rows
+
+
+def answers(classifier: SemiSupervisedClassifier, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's class and confidence. That is NaN for a row that is only an unreadable image."""
+    with naming_unreadable() as unreadable, showing_progress("auto"):
+        probabilities = classifier.predict_proba(X)
+    confidence = probabilities.max(axis=1)
+    if classifier.features_.takes_only_images:
+        confidence[unreadable] = np.nan
+    if np.isnan(confidence).all():
+        raise InputError(
+            "None of the images can be read. --images says where a table's paths start."
+        )
+    return classifier.classes_[probabilities.argmax(axis=1)], confidence
