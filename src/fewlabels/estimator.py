@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from fewlabels.errors import InputError
+from fewlabels.features.encoders.choice import EncoderNames
 from fewlabels.features.inputs import as_rows
 from fewlabels.features.pipeline import fit_features
 from fewlabels.labels import check_learnable, read_labels
@@ -36,6 +37,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         *,
         effort: Effort = "normal",
         network: nn.Module | None = None,
+        encoder: EncoderNames = "auto",
         columns: Sequence[str] | None = None,
         class_shares: Mapping[Any, float] | None = None,
         unlabeled: Any = "auto",
@@ -46,6 +48,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         self.method = method
         self.effort = effort
         self.network = network
+        self.encoder = encoder
         self.columns = columns
         self.class_shares = class_shares
         self.unlabeled = unlabeled
@@ -61,8 +64,15 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         check_learnable(labels)
         device, labeled = find_device(self.device), labels.labeled
         with seeded(self.random_state, device), showing_progress(self.verbose):
+            # A network of the user's own is built for the images, not for their embeddings.
+            own_pixels = self.network is not None and self.encoder == "auto"
             features, pool = fit_features(
-                rows, labels.codes >= 0, columns=self.columns, components=method.components
+                rows,
+                labels.codes >= 0,
+                columns=self.columns,
+                components=method.components,
+                encoder="pixels" if own_pixels else self.encoder,
+                device=device,
             )
             parts = pool, torch.from_numpy(labeled), torch.from_numpy(labels.codes[labeled])
             data = TrainingData(*(part.to(device) for part in parts))
@@ -119,6 +129,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
     def _method(self) -> Method:
@@ -143,11 +154,20 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
 
 
 def load(
-    path: str | PathLike[str], *, network: nn.Module | None = None, device: str = "auto"
+    path: str | PathLike[str],
+    *,
+    network: nn.Module | None = None,
+    encoder: EncoderNames = None,
+    device: str = "auto",
 ) -> SemiSupervisedClassifier:
-    """Open a saved model. One trained with your own `network` needs a module like it again."""
+    """Open a saved model. One trained with your own `network` needs a module like it again.
+
+    `encoder` says where a local folder that served as the encoder is now.
+    """
     model, parameters = read_model(path, network)
-    model.predictor.to(find_device(device))
+    model.features.device = find_device(device)
+    model.features.move_encoders(encoder)
+    model.predictor.to(model.features.device)
     classifier = SemiSupervisedClassifier(**parameters, device=device)
     classifier._adopt(model)
     return classifier

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from fewlabels.auto.calibration import Calibration
 from fewlabels.errors import InputError
-from fewlabels.features.pipeline import Features
+from fewlabels.features.fitted import Features
 from fewlabels.methods import METHODS, Method
 from fewlabels.model import Model
 from fewlabels.networks.base import Network
@@ -146,4 +146,6 @@ def _listed(classes: np.ndarray) -> list[Any]:
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, PathLike):
+        return fspath(value)
     raise InputError(f"A model file holds only text, numbers and booleans, so not {value!r}.")
