@@ -11,17 +11,22 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
-from fewlabels.errors import InputError
+from fewlabels.auto.calibration import calibrate
+from fewlabels.auto.pipeline import COMPONENTS, fit_auto
+from fewlabels.auto.shares import read_shares
+from fewlabels.errors import InputError, TrainingError
 from fewlabels.features.encoders.choice import EncoderNames
-from fewlabels.features.inputs import as_rows
-from fewlabels.features.pipeline import fit_features
-from fewlabels.labels import check_learnable, read_labels
+from fewlabels.features.inputs import Rows, as_rows
+from fewlabels.features.pipeline import Features, fit_features
+from fewlabels.labels import UNLABELED, Labels, check_learnable, read_labels
 from fewlabels.methods import METHODS, Method
 from fewlabels.methods.base import STEP_FACTORS, Effort
 from fewlabels.model import Model
+from fewlabels.networks.inference import infer
 from fewlabels.runtime.device import find_device
 from fewlabels.runtime.progress import showing_progress
 from fewlabels.runtime.seeding import RandomState, seeded
+from fewlabels.splitting import read_groups
 from fewlabels.storage import read_model, write_model
 from fewlabels.training.data import TrainingData
 from fewlabels.training.loop import train
@@ -29,7 +34,40 @@ from fewlabels.training.problem import describe_problem
 
 
 class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
-    """Provisional docstring."""
+    """A classifier that learns from many rows, of which few have a label.
+
+    Parameters
+    ----------
+    method : "auto", a name in `fewlabels.methods.METHODS`, or a configured method object.
+    effort : "quick", "normal" or "thorough".
+    network : your own torch module from rows to logits. A copy of it is trained.
+    encoder : how text and images become numbers: "auto", a model's name or folder, "tfidf" or
+        "pixels".
+    columns : the columns of a frame to use. By default, all but those that would mislead.
+    class_shares : each class's share of the pool, if you know it. By default it is estimated.
+    unlabeled : the value in `y` that marks a row without a label, beside None, NaN and "".
+        "auto" stands for -1 where `y` has none of those three; None stands for no marker.
+    device : "auto", or a torch device such as "cpu" or "cuda:1".
+    random_state : a seed, for the same model on the same machine.
+    verbose : whether to show progress. "auto" shows it on a terminal only.
+
+    Attributes
+    ----------
+    classes_ : the classes, in the order of `predict_proba`'s columns.
+    verdict_ : whether to trust the model, for the method "auto"; otherwise None.
+    transduction_, label_distributions_ : a class and probabilities for every row of the pool,
+        with given labels as given. A model file does not hold these two.
+    features_ : the fitted features, with the columns used (`kinds`) and `left_out`.
+    unlabeled_ : the marker that `fit` settled on.
+    history_ : each loss term over the course of training.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [0.3], [5.0], [5.1], [5.2], [5.3]]
+    >>> y = ["low", None, None, None, None, None, None, "high"]
+    >>> SemiSupervisedClassifier(random_state=0).fit(X, y).predict([[0.4], [4.9]]).tolist()
+    ['low', 'high']
+    """
 
     def __init__(
         self,
@@ -60,33 +98,40 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         """Learn from all rows of `X` and the labels in `y`. Rows of one group share a fold."""
         method = self._method()
         rows, labels = as_rows(X), read_labels(y, self.unlabeled)
-        _check_lengths(len(rows), len(labels.codes))
+        _check_lengths(rows.shape[0], len(labels.codes))
         check_learnable(labels)
-        device, labeled = find_device(self.device), labels.labeled
+        group_numbers = read_groups(groups, len(labels.codes))
+        shares = None
+        if self.class_shares is not None:
+            shares = read_shares(self.class_shares, labels.classes)
+        device = find_device(self.device)
         with seeded(self.random_state, device), showing_progress(self.verbose):
-            # A network of the user's own is built for the images, not for their embeddings.
-            own_pixels = self.network is not None and self.encoder == "auto"
-            features, pool = fit_features(
-                rows,
-                labels.codes >= 0,
-                columns=self.columns,
-                components=method.components,
-                encoder="pixels" if own_pixels else self.encoder,
-                device=device,
+            features, data = self._prepare(rows, labels, method, device)
+            problem = describe_problem(data, self.effort, features.image_shape, self.network)
+            verdict, extras = None, {}
+            if method is None:
+                names = labels.classes.tolist()
+                predictor, history, verdict = fit_auto(data, problem, names, group_numbers, shares)
+            else:
+                plan = method.plan(problem)
+                predictor, extras, history = plan.predictor, plan.extras, train(plan.stages, data)
+        logits = infer(predictor.eval(), data.pool).cpu()
+        if not logits.isfinite().all():
+            raise TrainingError("Training diverged: the network's outputs are not finite.")
+        calibration = calibrate(logits, verdict.accuracy if verdict else None)
+        self._adopt(
+            Model(
+                labels.classes,
+                labels.marker,
+                features,
+                predictor,
+                history,
+                calibration,
+                extras,
+                verdict,
             )
-            parts = pool, torch.from_numpy(labeled), torch.from_numpy(labels.codes[labeled])
-            data = TrainingData(*(part.to(device) for part in parts))
-            plan = method.plan(
-                describe_problem(data, self.effort, features.image_shape, self.network)
-            )
-            history = train(plan.stages, data)
-        model = Model(labels.classes, labels.marker, features, plan.predictor.eval(), history)
-        model.extras = plan.extras
-        self._adopt(model)
-        self.label_distributions_ = model.probabilities(data.pool)
-        self.label_distributions_[labeled] = labels.codes[labeled, None] == range(
-            len(model.classes)
         )
+        self.label_distributions_ = labels.overrule(calibration.probabilities(logits).numpy())
         self.transduction_ = self.classes_[self.label_distributions_.argmax(1)]
         return self
 
@@ -132,16 +177,38 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _method(self) -> Method:
+    def _method(self) -> Method | None:
+        """The named or configured method, or None for "auto"."""
         if self.effort not in STEP_FACTORS:
             raise InputError(f"effort must be one of {list(STEP_FACTORS)}, not {self.effort!r}.")
+        if self.method == "auto":
+            return None
+        if self.class_shares is not None:
+            raise InputError("class_shares belongs to the method 'auto'; the others do not use it.")
         if isinstance(self.method, Method):
             return self.method
-        if self.method == "auto":
-            return METHODS["improved-vat"]()
         if self.method not in METHODS:
             raise InputError(f"method must be one of {['auto', *METHODS]}, not {self.method!r}.")
         return METHODS[self.method]()
+
+    def _prepare(
+        self, rows: Rows, labels: Labels, method: Method | None, device: torch.device
+    ) -> tuple[Features, TrainingData]:
+        components, encoder = COMPONENTS if method is None else method.components, self.encoder
+        if self.network is not None:  # it is built for the user's own columns or pixels
+            components = None if method is None else components
+            encoder = "pixels" if encoder == "auto" else encoder
+        features, pool = fit_features(
+            rows,
+            labels.codes != UNLABELED,
+            columns=self.columns,
+            components=components,
+            encoder=encoder,
+            device=device,
+        )
+        labeled, codes = labels.labeled, labels.codes[labels.labeled]
+        parts = pool, torch.from_numpy(labeled), torch.from_numpy(codes)
+        return features, TrainingData(*(part.to(device) for part in parts))
 
     def _adopt(self, model: Model) -> None:
         self.model_ = model

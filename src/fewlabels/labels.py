@@ -28,6 +28,11 @@ class Labels:
         """The positions of the labeled rows."""
         return np.flatnonzero(self.codes != UNLABELED)
 
+    def overrule(self, probabilities: np.ndarray) -> np.ndarray:
+        """The rows' class probabilities, with certainty wherever there is a label."""
+        given = self.codes[:, None] == np.arange(len(self.classes))
+        return np.where(given.any(1, keepdims=True), given, probabilities)
+
 
 def read_labels(y: Any, unlabeled: Any = "auto") -> Labels:
     """Encode `y`. None, NaN and "" are unlabeled, and so is the marker `unlabeled`.

@@ -1,12 +1,13 @@
 """Everything that a fit leaves behind and a model file holds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 
 from fewlabels.auto.calibration import Calibration
+from fewlabels.auto.verdict import Verdict
 from fewlabels.features.pipeline import Features
 from fewlabels.networks.base import Network, Predictor
 from fewlabels.networks.inference import infer
@@ -22,10 +23,10 @@ class Model:
     features: Features
     predictor: Predictor
     history: History
-    calibration: Calibration = field(default_factory=Calibration)
-    extras: dict[str, Network] = field(default_factory=dict)
-    verdict: Any = None
+    calibration: Calibration
+    extras: dict[str, Network]
+    verdict: Verdict | None
 
     def probabilities(self, features: Tensor) -> np.ndarray:
         logits = infer(self.predictor, features.to(next(self.predictor.parameters()).device))
-        return self.calibration.probabilities(logits).cpu().numpy()
+        return self.calibration.probabilities(logits.cpu()).numpy()

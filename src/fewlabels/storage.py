@@ -13,6 +13,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from fewlabels.auto.calibration import Calibration
+from fewlabels.auto.verdict import Verdict
 from fewlabels.errors import InputError
 from fewlabels.features.fitted import Features
 from fewlabels.methods import METHODS, Method
@@ -41,7 +42,7 @@ def write_model(model: Model, parameters: Json, path: str | PathLike[str]) -> No
             for section, network in networks.items()
         },
         "calibration": asdict(model.calibration),
-        "verdict": model.verdict and asdict(model.verdict),
+        "verdict": model.verdict and model.verdict.describe(),
         "history": model.history,
     }
     tensors = {
@@ -90,14 +91,16 @@ def _rebuild(description: Json, tensors: dict[str, Tensor], own: nn.Module | Non
         name: _rebuild_network(entry, section(name), own)
         for name, entry in description["networks"].items()
     }
+    classes = np.array(description["classes"]["values"], description["classes"]["dtype"])
+    verdict = description["verdict"]
     return Model(
-        classes=np.array(description["classes"]["values"], description["classes"]["dtype"]),
+        classes=classes,
         marker=description["marker"],
         features=Features.rebuild(description["features"], section("features")),
         predictor=networks.pop("predictor"),
         extras=networks,
         calibration=Calibration(**description["calibration"]),
-        verdict=None,
+        verdict=verdict and Verdict.rebuild(verdict, classes.tolist()),
         history=description["history"],
     )
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Literal, TypeVar
 
@@ -31,3 +31,8 @@ def progress(items: Sequence[Item], description: str) -> Iterable[Item]:
         return items
     console = Console(stderr=True)
     return track(items, description, console=console, transient=console.is_terminal)
+
+
+def working(description: str) -> AbstractContextManager[object]:
+    """A spinner for the block, for work whose steps cannot be counted."""
+    return Console(stderr=True).status(description) if _visible.get() else nullcontext()

@@ -1,0 +1,28 @@
+"""How much work each `effort` buys."""
+
+from dataclasses import dataclass
+
+from fewlabels.methods.base import Effort
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Step counts are for a large pool; `scaled` cuts them for a small one."""
+
+    sample: int  # rows that the teachers see
+    trees: int
+    fold_steps: int
+    student_steps: int
+    student_hidden: tuple[int, ...]
+
+
+BUDGETS: dict[Effort, Budget] = {
+    "quick": Budget(10_000, 30, 150, 1000, (256, 256)),
+    "normal": Budget(20_000, 60, 400, 2600, (384, 256, 128)),
+    "thorough": Budget(60_000, 200, 1500, 40_000, (1024, 512, 256)),
+}
+
+
+def scaled(steps: int, n_rows: int, large: int) -> int:
+    """`steps` for a pool of `large` rows or more, and fewer by the square root for less."""
+    return max(100, round(steps * min(1.0, n_rows / large) ** 0.5))

@@ -1,0 +1,66 @@
+"""What the fold networks and the student train on: soft targets, then improved VAT."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from fewlabels import losses
+from fewlabels.methods.base import Batch, Terms
+
+EPSILON = 0.3  # in units of the distance to the tenth neighbour
+HANDOVER = 0.4  # the share of the steps over which the teachers give way to virtual labels
+TARGET_SHARPNESS = 3.0
+OWN_SHARPNESS = 2.0
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """With a leading dimension on `targets`, each member of a stacked network has its own."""
+
+    targets: Tensor  # class probabilities for every row of the pool
+    shares: Tensor
+    epsilon: float = 0.0  # zero for plain imitation
+    anchor: float = 1.0  # the weight that the targets keep to the end
+
+    def objective(self, network: nn.Module) -> Callable[[Batch], Terms]:
+        members = self.targets.shape[:-2]
+        guard = ShareGuard(self.shares, members)
+
+        def objective(batch: Batch) -> Terms:
+            rows = batch.unlabeled.expand(*members, -1, -1)
+            targets = self.targets.index_select(-2, batch.positions)
+            if self.epsilon:
+                clean = network(rows.requires_grad_())
+                rows = rows.detach() + self.epsilon * losses.rival_direction(rows, clean)
+                own = guard.virtual_labels(clean.detach().float())
+                targets = targets.lerp(own, (1 - self.anchor) * batch.ramp(HANDOVER))
+            logits = network(torch.cat([rows, batch.labeled], -2))
+            pool, labeled = logits.split([rows.shape[-2], batch.labeled.shape[-2]], -2)
+            return {
+                "pool": losses.cross_entropy(pool, targets),
+                "labeled": losses.cross_entropy(labeled, batch.labels),
+            }
+
+        return objective
+
+
+class ShareGuard:
+    """Biases virtual labels towards the expected shares, so that no class swallows another."""
+
+    def __init__(self, shares: Tensor, members: torch.Size) -> None:
+        self.shares = shares
+        self.bias = shares.new_zeros(*members, 1, len(shares))
+
+    def virtual_labels(self, logits: Tensor) -> Tensor:
+        labels = (OWN_SHARPNESS * (logits + self.bias)).softmax(-1)
+        lacking = self.shares - labels.mean(-2, keepdim=True)
+        relative = lacking / (self.shares + 1 / logits.shape[-2])
+        self.bias.add_(relative.clamp_(-1, 1), alpha=0.1).mul_(0.99)
+        return labels
+
+
+def sharpened(logits: Tensor) -> Tensor:
+    """Targets from a blend. A network follows the boundary of sharp targets more closely."""
+    return (TARGET_SHARPNESS * logits).softmax(-1)

@@ -1,0 +1,50 @@
+"""The weighted neighbour graph, and the flow of values along it."""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from fewlabels.graph.neighbours import Neighbours
+
+POISSON_STEPS = 50
+POISSON_DAMPING = 0.99  # keeps the solution finite in a component whose sources do not cancel
+
+
+class Graph:
+    """Edges to each row's `count` nearest, weighted exp(-decay d² / d_count²), made symmetric."""
+
+    def __init__(self, neighbours: Neighbours, count: int = 10, decay: float = 4.0) -> None:
+        distances, positions = (part[:, :count].numpy() for part in neighbours)
+        reach = distances.max(1, keepdims=True) + 1e-12
+        weights = np.exp(-decay * (distances / reach) ** 2)
+        starts = np.arange(len(weights) + 1) * weights.shape[1]
+        shape = len(weights), len(weights)
+        directed = sparse.csr_array((weights.ravel(), positions.flatten(), starts), shape)
+        self.weights = ((directed + directed.T) / 2).astype(np.float32)
+        degrees = self.weights.sum(1)
+        self.degrees = torch.from_numpy(degrees)[:, None]
+        self._targets = torch.from_numpy(self.weights.indices).long()
+        self._starts = torch.from_numpy(self.weights.indptr[:-1]).long()
+        self._chances = torch.from_numpy(
+            self.weights.data / degrees.repeat(np.diff(self.weights.indptr))
+        )
+
+    def diffuse(self, values: Tensor, steps: int = 1) -> Tensor:
+        """Replace each row's values with the weighted mean of its neighbours', `steps` times."""
+        flat = values.flatten(1)
+        for _ in range(steps):
+            # A sparse product: this kernel is parallel, and several times faster than SciPy's.
+            flat = functional.embedding_bag(
+                self._targets, flat, self._starts, mode="sum", per_sample_weights=self._chances
+            )
+        return flat.view(values.shape)
+
+    def poisson(self, sources: Tensor, steps: int = POISSON_STEPS) -> Tensor:
+        """Approach the solution of (D - damping W) u = sources (Calder et al., 2020)."""
+        inflow = sources.flatten(1) / self.degrees
+        potential = inflow
+        for _ in range(steps):
+            potential = torch.add(inflow, self.diffuse(potential), alpha=POISSON_DAMPING)
+        return potential.view(sources.shape)
