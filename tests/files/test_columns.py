@@ -112,9 +112,11 @@ def test_prediction_types_columns_as_training_did(saved):
     assert data.notes == ["The model does not know the value of 'city' in 1 of 2 rows: 'Oslo'."]
 
 
-def test_a_serial_number_is_refused_where_training_had_dates(saved):
-    with pytest.raises(InputError, match="line 2, column 'when': '45417' is not a date"):
-        read_for_model(saved("when\n45417\n"), Layout(), {"when": "date"}, {})
+def test_only_a_serial_number_passes_where_training_had_dates(saved):
+    data = read_for_model(saved("when\n45417\n"), Layout(), {"when": "date"}, {})
+    assert data.X["when"][0] == np.datetime64("2024-05-05")
+    with pytest.raises(InputError, match="line 2, column 'when': '2024' is not a date"):
+        read_for_model(saved("when\n2024\n"), Layout(), {"when": "date"}, {})
 
 
 def test_ignore_and_columns_choose_the_features(read):
@@ -130,3 +132,12 @@ def test_rows_without_a_group_do_not_form_one(read):
     assert list(data.X) == ["x"]
     assert data.groups[0] == data.groups[2]
     assert len(set(data.groups)) == 3
+
+
+def test_a_spreadsheets_serial_numbers_are_dates_where_the_name_says_so(read):
+    data = read("order_date,updates,label\n45326,45326,a\n45327.5,45327,b\n")
+    assert data.X["order_date"].astype(str).tolist() == [
+        "2024-02-04 00:00:00",
+        "2024-02-05 12:00:00",
+    ]
+    assert data.X["updates"].tolist() == [45326, 45327]

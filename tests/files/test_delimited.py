@@ -80,3 +80,21 @@ def test_a_broken_file_gets_a_message_with_the_cause(read, content, cause):
 
 def test_an_accent_late_in_a_long_file_is_not_garbled(read):
     assert read("x,label\n" + "1,a\n" * 60_000 + "2,é\n").y[-1] == "é"
+
+
+def test_a_code_fence_is_not_a_row(read):
+    assert read("```csv\nx,label\n1,a\n2,b\n```\n").X["x"].tolist() == [1, 2]
+
+
+def test_quotation_marks_in_an_unquoted_tsv_file_swallow_no_rows(read):
+    data = read('text\tlabel\n"So it begins\ta\nand so it ends"\tb\n', "data.tsv")
+    assert data.X["text"].tolist() == ['"So it begins', 'and so it ends"']
+
+
+def test_the_end_of_an_unquoted_text_does_not_become_a_label(read):
+    with pytest.raises(InputError, match="line 3: there are 3 cells"):
+        read("text,label\nNo thanks,a\nYes, please,\n")
+
+
+def test_a_title_with_more_commas_than_the_table_is_skipped(read):
+    assert read("Survey, May 5, 2024\nx,label\n1,a\n2,b\n").X["x"].tolist() == [1, 2]

@@ -54,3 +54,8 @@ def test_texts_are_not_merged_as_categories_are(read):
     data = read("review,label\nNot good at all.,a\nNOT GOOD AT ALL,b\n")
     assert data.X["review"].tolist() == ["Not good at all.", "NOT GOOD AT ALL"]
     assert data.notes == []
+
+
+def test_a_column_that_the_export_left_empty_is_named(saved):
+    data = read_for_model(saved("x,y\n" + ",1\n" * 10), Layout(), {"x": "number"}, {})
+    assert data.notes == ["The column 'x' is empty in every row."]

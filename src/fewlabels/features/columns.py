@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from fewlabels.errors import InputError
+from fewlabels.files.spellings import TYPOGRAPHY
 
 Kind = Literal["number", "date", "category", "text", "image"]
 
@@ -112,4 +113,4 @@ def spell(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def _tidy(text: str) -> str:
     whole = text.encode(errors="replace").decode()  # Half an emoji would stop a tokenizer.
-    return " ".join(normalize("NFC", whole).split())
+    return " ".join(normalize("NFC", whole).translate(TYPOGRAPHY).split())

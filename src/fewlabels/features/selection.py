@@ -116,7 +116,7 @@ class Candidate:
     def objection(self, is_labeled: np.ndarray) -> str | None:
         filled = self.filled
         if not self.holds_images and len(self.distinct) <= filled.all():
-            return "is constant"
+            return "is constant" if filled.any() else "is empty"
         lost = self.kind == "category" and contents.names_images(self.strings)
         if lost and len(self.distinct) > filled.sum() / 2:
             return f"names images that cannot be found, such as {self.strings[0]}"

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewlabels.errors import InputError
-from fewlabels.files import contents, dates, numbers
+from fewlabels.files import contents, dates, grid, numbers
 from fewlabels.files.options import Habits, Layout
 from fewlabels.files.spellings import merge_spellings, respell
 from fewlabels.files.table import Column, Table, distinct, listing, name_key, tidied
@@ -19,6 +19,7 @@ from fewlabels.files.table import Column, Table, distinct, listing, name_key, ti
 Way = TypeVar("Way")
 
 SAMPLE_ROWS = 1000
+MANY_ROWS = 10  # Fewer may all lack a value by chance.
 TYPICAL_SHARE = 0.8  # Where this many cells are numbers or dates, the rest are mistakes.
 _GAP = r"(?i)|-+|[?.\x{2013}\x{2014}]|n/?a|n\.a\.|nan|nat|null|none|missing|#[A-Z/0]+[!?]?"
 _CODE = r"^\s*0\d+\s*$"
@@ -41,6 +42,9 @@ class ColumnReader:
     def guess(self, name: str) -> np.ndarray:
         """The column as what most of its cells are."""
         kind = self._guess_kind(name)
+        if kind == "number" and dates.are_serials(name, self.table):
+            self.table.notes.append(f"Read the numbers in {name!r} as a spreadsheet's dates.")
+            kind = "date"
         if kind == "category":
             values, codes = distinct(self.table.text(name))
             strings = values[values != ""].tolist()
@@ -54,6 +58,8 @@ class ColumnReader:
 
     def as_trained(self, name: str, kind: str, categories: Collection[str]) -> np.ndarray:
         """The column as what it was in training, whatever these few rows look like."""
+        if len(self.table.lines) >= MANY_ROWS and grid.is_empty(self.table.cells[name]):
+            self.table.notes.append(f"The column {name!r} is empty in every row.")
         if kind == "image":
             return self._paths(name)
         if kind in ("number", "date"):

@@ -1,9 +1,12 @@
 """Dates as people write them: 2024-01-31 and 31.01.2024 and 1/31/24 and 31 Jan 2024."""
 
+import re
 from itertools import product
 
 import numpy as np
 import pandas as pd
+
+from fewlabels.files.table import Table, distinct
 
 DATE = np.dtype("datetime64[us]")
 
@@ -11,6 +14,10 @@ _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d"  # not 1.2.10
 _NAMED_MONTH = r"(?:\d\d?[-. ]+[A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?)[-., ]+\d\d(?:\d\d)?"
 _SHAPE = rf"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED_MONTH})(?:,?[T ]\d\d?:\d\d.*)?"
+
+_SERIAL = r"[2-5]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, for 1954 to 2064
+_DAY_ZERO = np.datetime64("1899-12-30", "us")
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])(?:date|datum|datetime)(?![a-z])")
 
 _CERTAIN = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _BY_DAY_FIRST = {True: ("%d %m %Y", "%d %m %y"), False: ("%m %d %Y", "%m %d %y")}
@@ -21,12 +28,23 @@ def look_like_dates(values: pd.Series) -> np.ndarray:
     return values.str.fullmatch(_SHAPE).to_numpy(bool)
 
 
+def are_serials(name: str, table: Table) -> bool:
+    """Whether a column of numbers is dates whose format got lost. Only its name can show that."""
+    if not _DATE_NAME.search(name):
+        return False
+    values, _ = distinct(table.text(name))
+    return bool(values.str.fullmatch(f"(?:{_SERIAL})?").all())
+
+
 def read_both_ways(values: pd.Series) -> dict[bool, np.ndarray]:
     """The values with the day first (True) and the month first, NaT where one does not fit."""
+    is_serial = values.str.fullmatch(_SERIAL).to_numpy(bool)
+    seconds = np.rint(values[is_serial].astype(float).to_numpy() * 86_400)
     values = values.where(look_like_dates(values), "")
     iso = values.where(values.str.match(_YEAR_FIRST), "").str.removesuffix(" UTC")
     words = values.str.replace(r"[-/., ]+", " ", regex=True)
     certain = _fill(_parse(iso, "ISO8601"), words, _CERTAIN)
+    certain[is_serial] = _DAY_ZERO + seconds.astype("timedelta64[s]")
     return {order: _fill(certain, words, forms) for order, forms in _BY_DAY_FIRST.items()}
 
 

@@ -19,6 +19,7 @@ from fewlabels.files.table import Column, Table
 
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, since it also stands in numbers and prose.
 _NO_SEPARATOR = "\x1f"
+_FENCE = "```"  # around a table copied from Markdown
 _HEAD_CHARACTERS = 2**20
 
 Head = list[tuple[list[str], int]]
@@ -40,9 +41,14 @@ def read_delimited(path: Path, expected: Collection[str], encoding: str | None) 
 
     *top, body = f"{text}\n".split("\n", ends[at])
     body = body.rstrip("\n")
+    if text.startswith(_FENCE):
+        body = body.removesuffix(f"\n{_FENCE}")
     spaced = top[-1].count(separator) == top[-1].count(f"{separator} ") > 0
     width, first_line = len(head[at]), ends[at] + 1
     columns = None if spaced else _split_regular(body, separator, width)
+    if columns is None and separator == "\t":
+        # Many TSV files quote nothing. There a text's own quotation mark would swallow rows.
+        columns = _split_regular(body, separator, width, quote=False)
     if columns is not None:
         lines = first_line + np.arange(len(columns[0]))
     else:
@@ -71,7 +77,9 @@ def _has_one_column(heads: dict[str, Head], expected: Collection[str]) -> bool:
     return {len(row) for row in rows if grid.count_expected(row, expected)} == {1}
 
 
-def _split_regular(body: str, separator: str, width: int) -> list[Column] | None:
+def _split_regular(
+    body: str, separator: str, width: int, quote: str | bool = '"'
+) -> list[Column] | None:
     """The fast way, for one full row on every line. `None` for any other file."""
     names = [str(position) for position in range(width)]
     with suppress(pa.ArrowInvalid):
@@ -79,7 +87,10 @@ def _split_regular(body: str, separator: str, width: int) -> list[Column] | None
             pa.py_buffer(f"{body}\n".encode()),
             arrow_csv.ReadOptions(column_names=names, block_size=2**24),
             arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=separator,
+                quote_char=quote,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
@@ -112,7 +123,9 @@ def _split_irregular(
     cells: list[str] = []
     lines, short_lines = [], []
     for line, row in records:
-        if any(map(str.strip, row[width:])):
+        # An unlabeled row ends in an empty cell, so "Yes, please," has no surplus that is filled.
+        cut_at_comma = len(row) > width and row[width - 1].startswith(" ")
+        if cut_at_comma or any(map(str.strip, row[width:])):
             raise InputError(
                 f"{path}, line {line}: there are {len(row)} cells but {width} column names. "
                 "Put quotation marks around a cell that holds the separator."

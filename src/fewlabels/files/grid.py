@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from statistics import mode
 from unicodedata import normalize
 
 import numpy as np
@@ -31,7 +32,8 @@ def find_header(head: Sequence[Sequence[str]], expected: Collection[str]) -> int
     """
     # An index column has no name, so the first cell counts as filled.
     filled = [sum(bool(cell.strip()) for cell in row[1:]) + any(row) for row in head]
-    candidates = range(filled.index(max(filled)) + 1)
+    widths = list(map(len, head))  # A title with commas in it may be wider than the table.
+    candidates = range(max(filled.index(max(filled)), widths.index(mode(widths))) + 1)
     return max(candidates, key=lambda at: (count_expected(head[at], expected), filled[at]))
 
 
@@ -46,7 +48,7 @@ def named_columns(path: Path, header: Sequence[str], columns: Sequence[Column]) 
     named = []
     for position, (cell, column) in enumerate(zip(header, columns, strict=True)):
         name = normalize("NFC", cell).strip()
-        if name or not _equals(column, "").all():
+        if name or not is_empty(column):
             named.append((name or f"Unnamed: {position}", column))
     repeated = [name for name, count in Counter(name for name, _ in named).items() if count > 1]
     if repeated:
@@ -68,6 +70,10 @@ def drop_non_data(table: Table) -> None:
     if len(table.lines) > 1 and _ends_with_totals(table):
         table.notes.append(f"Skipped the totals on {table.line_word} {table.lines[-1]}.")
         table.drop_rows(np.array([-1]))
+
+
+def is_empty(column: Column) -> bool:
+    return all(_equals(part, "").all() for part in (column[:10], column))  # the first fails fast
 
 
 def _equals(column: Column, value: str) -> np.ndarray:

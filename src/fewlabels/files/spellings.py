@@ -9,7 +9,7 @@ from fewlabels.files.table import listing
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)(?:\.0+|,00?)")  # 1,000 is not 1
 _WORD_WITH_PERIOD = re.compile(r"(.*[^\W\d]{2})\.")
-_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--")  # from autocorrect
+TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--")  # from autocorrect
 
 
 def spelling_key(value: str) -> str:
@@ -18,7 +18,7 @@ def spelling_key(value: str) -> str:
     >>> [spelling_key(value) for value in ["SPAM ", "Spam.", "1.0", "A", "1.10", "007"]]
     ['spam', 'spam', '1', 'A', '1.10', '007']
     """
-    key = " ".join(normalize("NFKC", value).translate(_TYPOGRAPHY).split())
+    key = " ".join(normalize("NFKC", value).translate(TYPOGRAPHY).split())
     if match := _WHOLE_WITH_POINT.fullmatch(key) or _WORD_WITH_PERIOD.fullmatch(key):
         key = match[1]
     return key if len(key) == 1 else key.casefold()
