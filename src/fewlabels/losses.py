@@ -67,11 +67,30 @@ def low_density(log_densities: Tensor, threshold: Tensor | float) -> Tensor:
     return excess.sum() / excess.count_nonzero().clamp_min(1)
 
 
+def denoising(estimate: Tensor, raw: Tensor) -> Tensor:
+    """Mean squared gap between an estimate (n, d) and a clean layer (Rasmus et al., 2015).
+
+    Both are standardized by the batch statistics of `raw`, the layer before normalization.
+    """
+    raw = raw.float()
+    variance = (raw - raw.mean(0)).square().mean(0)
+    return ((estimate - raw).square().mean(0) / (variance + 1e-5)).mean()
+
+
 def gaussian_surprise(values: Tensor, mean: Tensor, log_variance: Tensor) -> Tensor:
     """-log N(values; mean, diag(variance)) for each row: (..., d) to (...)."""
     log_variance = log_variance.float()
     squares = (values.float() - mean.float()).square() * (-log_variance).exp()
     return 0.5 * (squares + log_variance + math.log(2 * math.pi)).sum(-1)
+
+
+def bernoulli_surprise(values: Tensor, logits: Tensor) -> Tensor:
+    """-log p(values) for each row of independent bits: (..., d) to (...).
+
+    Grey values give the mean cost of the bits that could be drawn from them.
+    """
+    logits = logits.float()
+    return (functional.softplus(logits) - values * logits).sum(-1)
 
 
 def gaussian_kl(mean: Tensor, log_variance: Tensor) -> Tensor:

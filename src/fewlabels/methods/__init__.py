@@ -3,12 +3,25 @@
 from fewlabels.methods.at import AT
 from fewlabels.methods.bad_gan import BadGAN
 from fewlabels.methods.base import Method
+from fewlabels.methods.dgn import DGN
 from fewlabels.methods.gan import GAN
 from fewlabels.methods.improved_vat import ImprovedVAT
+from fewlabels.methods.ladder import Ladder
 from fewlabels.methods.supervised import Supervised
 from fewlabels.methods.vat import VAT
 
-__all__ = ["AT", "GAN", "METHODS", "VAT", "BadGAN", "ImprovedVAT", "Method", "Supervised"]
+__all__ = [
+    "AT",
+    "DGN",
+    "GAN",
+    "METHODS",
+    "VAT",
+    "BadGAN",
+    "ImprovedVAT",
+    "Ladder",
+    "Method",
+    "Supervised",
+]
 
 METHODS: dict[str, type[Method]] = {
     "supervised": Supervised,
@@ -17,4 +30,6 @@ METHODS: dict[str, type[Method]] = {
     "improved-vat": ImprovedVAT,
     "gan": GAN,
     "bad-gan": BadGAN,
+    "ladder": Ladder,
+    "dgn": DGN,
 }

@@ -30,10 +30,10 @@ class ImprovedVAT(PerturbationMethod):
     name = "improved-vat"
 
     virtual_labels: bool = True
-    bad_distance: float = 2.0
-    bad_weight: float = 1.0
+    bad_distance: float = 3.0
+    bad_weight: float = 0.1
     bad_ramp: float = 0.5
-    bad_confidence: float = 1.0
+    bad_confidence: float = 0.9
     real_term: bool = True
 
     @classmethod

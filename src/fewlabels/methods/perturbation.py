@@ -38,10 +38,10 @@ class PerturbationMethod(Method):
     hidden: Sequence[int] = (256, 128, 128)
     learning_rate: float = 1e-2
     epsilon: float | None = None
-    epsilon_start: float = 0.3
+    epsilon_start: float = 0.6
     direction: Literal["kl", "rival"] = "kl"
     iterations: int = 1
-    noise: float = 0.3
+    noise: float = 0.0
 
     @abstractmethod
     def unlabeled_terms(self, batch: Batch, clean: Tensor, perturbed: Perturbed) -> Terms:
@@ -50,7 +50,7 @@ class PerturbationMethod(Method):
     def plan(self, problem: Problem) -> Plan:
         check_settings(self)
         network = self.classifier(problem)
-        final_epsilon = self.epsilon or 0.45 * problem.spacing
+        final_epsilon = self.epsilon or 0.3 * problem.spacing
 
         def objective(batch: Batch) -> Terms:
             rows, seed = batch.unlabeled.requires_grad_(), draw_seed()

@@ -39,8 +39,8 @@ def _unmet(hint: Any, value: Any, positive: bool) -> str | None:
     if type(None) in options:
         return None if value is None else _unmet(options[0], value, positive)
     if get_origin(hint) is Sequence:
-        if not isinstance(value, list | tuple | np.ndarray):
-            return "a list of numbers"
+        if not isinstance(value, list | tuple | np.ndarray) or len(value) == 0:
+            return "a list of one or more numbers"
         faults = [_unmet(options[0], item, positive=options[0] is int) for item in value]
         return next((f"a list, each {fault}" for fault in faults if fault), None)
     if hint not in (int, float):

@@ -39,7 +39,8 @@ class NormalizedMLP(Classifier, kind="normalized-mlp"):
         for inputs, outputs in pairwise(widths[:-1]):
             linear = nn.Linear(inputs, outputs, bias=False)
             self.body.extend([linear, nn.BatchNorm1d(outputs), nn.ReLU(inplace=True), Noise(noise)])
-        self.head = nn.Sequential(nn.Linear(*widths[-2:], bias=False), nn.BatchNorm1d(widths[-1]))
+        output = nn.Linear(widths[-2], widths[-1], bias=False)
+        self.head = nn.Sequential(output, nn.BatchNorm1d(widths[-1]))
 
 
 class NormalizedConvNet(Classifier, kind="normalized-convnet"):
