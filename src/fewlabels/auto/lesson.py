@@ -20,13 +20,13 @@ class Lesson:
     """With a leading dimension on `targets`, each member of a stacked network has its own."""
 
     targets: Tensor  # class probabilities for every row of the pool
-    shares: Tensor
+    least_shares: Tensor  # of the virtual labels that each class should keep
     epsilon: float = 0.0  # zero for plain imitation
     anchor: float = 1.0  # the weight that the targets keep to the end
 
     def objective(self, network: nn.Module) -> Callable[[Batch], Terms]:
         members = self.targets.shape[:-2]
-        guard = ShareGuard(self.shares, members)
+        guard = ShareGuard(self.least_shares, members)
 
         def objective(batch: Batch) -> Terms:
             rows = batch.unlabeled.expand(*members, -1, -1)
@@ -47,7 +47,7 @@ class Lesson:
 
 
 class ShareGuard:
-    """Biases virtual labels towards the expected shares, so that no class swallows another."""
+    """Favours a class that falls under its share. Left alone, VAT wears small classes away."""
 
     def __init__(self, shares: Tensor, members: torch.Size) -> None:
         self.shares = shares
@@ -57,7 +57,7 @@ class ShareGuard:
         labels = (OWN_SHARPNESS * (logits + self.bias)).softmax(-1)
         lacking = self.shares - labels.mean(-2, keepdim=True)
         relative = lacking / (self.shares + 1 / logits.shape[-2])
-        self.bias.add_(relative.clamp_(-1, 1), alpha=0.1).mul_(0.99)
+        self.bias.add_(relative.clamp_(-1, 1), alpha=0.1).mul_(0.99).clamp_min_(0)
         return labels
 
 

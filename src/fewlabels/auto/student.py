@@ -18,6 +18,7 @@ from fewlabels.training.data import TrainingData
 from fewlabels.training.loop import History, train
 
 MAX_ANCHOR = 0.6
+SHARE_SLACK = 0.3  # how far a free student may shrink a class, since its share is an estimate
 BATCH = 384
 LEARNING_RATE = 8e-3
 OWN_NETWORK_RATE = 2e-3  # a rate that most architectures bear
@@ -83,7 +84,8 @@ def _train(
     targets[positions] = course.targets.to(device)
     targets[data.labeled] = functional.one_hot(data.labels, len(shares)).float()
     epsilon = EPSILON * spacing if course.self_training else 0.0
-    lesson = Lesson(targets, shares, epsilon, anchor=MAX_ANCHOR * (1 - course.freedom))
+    least_shares = shares * (1 - SHARE_SLACK * course.freedom)
+    lesson = Lesson(targets, least_shares, epsilon, anchor=MAX_ANCHOR * (1 - course.freedom))
     return history | run("student", lesson, data, steps)
 
 

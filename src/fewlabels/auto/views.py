@@ -65,7 +65,7 @@ class Views:
 
     @cached_property
     def memberships(self) -> Tensor:
-        """Soft memberships in a few Gaussian mixtures, scaled so that a dot product is at most 1."""
+        """Memberships in a few Gaussian mixtures, scaled so that dot products stay under 1."""
         terms = quadratic_terms(self.principal[:, :MIXTURE_AXES])
         rows, fitted = self.principal[:MIXTURE_ROWS, :MIXTURE_AXES], terms[:MIXTURE_ROWS]
         count = min(max(12, 2 * self.n_classes), 64, len(rows) // 10 + 1)

@@ -1,0 +1,85 @@
+"""The default method beside scikit-learn's on twelve tasks, and the truth of its verdicts."""
+
+import argparse
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tasks import LABELS_PER_CLASS, RESULTS, Log, load_task
+
+from fewlabels.auto.assessment import wilson
+from fewlabels.studies.baselines import BASELINES, LABELS_ONLY, SEMI_SUPERVISED
+from fewlabels.studies.comparison import Task, Trial, run_trial
+from fewlabels.studies.draws import hide_labels
+
+KINDS = ("balanced", "natural")
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 15) -> float:
+    bin_of_row = np.minimum(confidence * bins, bins - 1).astype(int)
+    return float(np.abs(np.bincount(bin_of_row, confidence - right)).sum() / len(right))
+
+
+def inspect(trial: Trial, task: Task, y: np.ndarray) -> dict:
+    """What only the default method gives: a verdict and calibrated probabilities."""
+    verdict, probabilities = trial.classifier.verdict_, trial.classifier.predict_proba(task.test)
+    right = probabilities.argmax(1) == task.test_classes
+    low, high = wilson(trial.accuracy, (y >= 0).sum(), z=1.645)
+    return {
+        "unlabeled": float(np.mean((trial.classifier.transduction_ == task.pool_classes)[y < 0])),
+        "estimate": verdict.accuracy,
+        "supervised": verdict.supervised_accuracy,
+        "outcome": verdict.outcome,
+        "covered": verdict.interval[0] <= trial.accuracy <= verdict.interval[1],
+        "width": (verdict.interval[1] - verdict.interval[0]) / (high - low),
+        "ece": calibration_error(probabilities.max(1), right),
+    }
+
+
+def summarize(results: pd.DataFrame) -> None:
+    results["accuracy"] *= 100
+    means = results.pivot_table("accuracy", ["kind", "task"], "method", sort=False)
+    table = pd.DataFrame({"fewlabels": means["auto"]})
+    for name, methods in {"labels only": LABELS_ONLY, "semi-supervised": SEMI_SUPERVISED}.items():
+        table[name] = means.reindex(columns=list(methods)).max(axis=1)
+        table[f"gain over {name}"] = table["fewlabels"] - table[name]
+    ours = results[results["method"] == "auto"].set_index(["kind", "task", "seed"])
+    ours = ours.astype({"covered": float})
+    checks = ours.groupby(["kind", "task"])[["covered", "width", "ece", "seconds"]].mean()
+    table = table.join(checks).sort_index(level="kind", sort_remaining=False)
+    print(table.round(2).to_string(), table.groupby("kind").mean().round(3).to_string(), sep="\n\n")
+
+    # Each run is set against the task's best labels-only baseline, on the same draw.
+    by_draw = results.pivot_table("accuracy", ["kind", "task", "seed"], "method")
+    best = means[list(LABELS_ONLY)].idxmax(axis=1)
+    gains = [by_draw.at[run, "auto"] - by_draw.at[run, best[run[:2]]] for run in ours.index]
+    truth = pd.cut(pd.Series(gains, ours.index, name="true gain"), [-100, -1e-9, 8, 100])
+    print(pd.crosstab(truth, ours["outcome"]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--tasks", nargs="+", default=list(LABELS_PER_CLASS))
+    parser.add_argument("--methods", nargs="+", default=["auto", *BASELINES])
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--log", type=Path, default=RESULTS / "suite.jsonl")
+    arguments = parser.parse_args()
+    log = Log(arguments.log)
+    for name in arguments.tasks:
+        task = load_task(arguments.data, name)
+        for method, kind, seed in product(arguments.methods, KINDS, arguments.seeds):
+            run = {"task": name, "method": method, "kind": kind, "seed": seed}
+            if not log.has(run):
+                y = hide_labels(task.pool_classes, LABELS_PER_CLASS[name], kind, seed)
+                trial = run_trial(task, method, y, seed)
+                details = inspect(trial, task, y) if method == "auto" else {}
+                log.add(run | {"accuracy": trial.accuracy, "seconds": trial.seconds} | details)
+    results = pd.DataFrame(log.read())
+    if {"auto", *LABELS_ONLY} <= set(results["method"]):
+        summarize(results)
+
+
+if __name__ == "__main__":
+    main()
