@@ -1,16 +1,16 @@
 """What the fold networks and the student train on: soft targets, then improved VAT."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from fewlabels import losses
-from fewlabels.methods.base import Batch, Terms
+from fewlabels.methods.base import Batch, Stage, Terms, Update
 
 EPSILON = 0.3  # in units of the distance to the tenth neighbour
-HANDOVER = 0.4  # the share of the steps over which the teachers give way to virtual labels
+HANDOVER = 0.25  # the share of the steps over which the teachers give way to virtual labels
+LEAST_HANDOVER_STEPS = 160  # a network must know every class before it teaches itself
 TARGET_SHARPNESS = 3.0
 OWN_SHARPNESS = 2.0
 
@@ -24,7 +24,11 @@ class Lesson:
     epsilon: float = 0.0  # zero for plain imitation
     anchor: float = 1.0  # the weight that the targets keep to the end
 
-    def objective(self, network: nn.Module) -> Callable[[Batch], Terms]:
+    def stage(
+        self, name: str, network: nn.Module, rate: float, steps: int, batches: tuple[int, int]
+    ) -> Stage:
+        """Train `network` on this lesson, with so many labeled and other rows a step."""
+        handover = min(max(HANDOVER, LEAST_HANDOVER_STEPS / steps), 0.7)
         members = self.targets.shape[:-2]
         guard = ShareGuard(self.least_shares, members)
 
@@ -35,7 +39,7 @@ class Lesson:
                 clean = network(rows.requires_grad_())
                 rows = rows.detach() + self.epsilon * losses.rival_direction(rows, clean)
                 own = guard.virtual_labels(clean.detach().float())
-                targets = targets.lerp(own, (1 - self.anchor) * batch.ramp(HANDOVER))
+                targets = targets.lerp(own, (1 - self.anchor) * batch.ramp(handover))
             logits = network(torch.cat([rows, batch.labeled], -2))
             pool, labeled = logits.split([rows.shape[-2], batch.labeled.shape[-2]], -2)
             return {
@@ -43,7 +47,7 @@ class Lesson:
                 "labeled": losses.cross_entropy(labeled, batch.labels),
             }
 
-        return objective
+        return Stage(name, steps, [Update(network, objective, rate, betas=(0.9, 0.98))], *batches)
 
 
 class ShareGuard:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from fewlabels.auto import refiners
 from fewlabels.auto.assessment import Examination, judge
@@ -37,6 +38,7 @@ class Study:
     """What the teachers found, as logits of every member on the sample."""
 
     folds: Folds
+    views: Views
     shares: Tensor
     blended: Tensor
     labels_only: Tensor
@@ -53,7 +55,7 @@ def fit_auto(
 ) -> tuple[Predictor, History, Verdict]:
     """`shares` are the user's class shares, or None to estimate them."""
     study = consult_teachers(data, problem, groups, shares)
-    course = plan_course(study)
+    course = plan_course(study, data)
     student, history = teach(course, data, problem, BUDGETS[problem.effort])
     verdict = judge(
         Examination(study.folds, study.shares),
@@ -94,22 +96,23 @@ def consult_teachers(
     harmful = {name for name, logits in refined.items() if _derails(logits, start, folds)}
     kept = {name: fixed(logits) for name, logits in refined.items() if name not in harmful}
     second = blend(kept, folds, count, SECOND_PRIORS)
-    return Study(folds, shares, second.logits, labels_only.logits, first.weights, "network" in kept)
+    return Study(
+        folds, views, shares, second.logits, labels_only.logits, first.weights, "network" in kept
+    )
 
 
-def plan_course(study: Study) -> Course:
+def plan_course(study: Study, data: TrainingData) -> Course:
     """Let the student loose as far as the classes are clear-cut.
 
     Where they overlap, the gaps that self-training seeks are not the class boundaries.
     """
     answers = study.blended[-1]
     freedom = float(np.interp(_doubt(answers), (CLEAR_CUT, MURKY), (1.0, 0.0)))
+    device = data.pool.device
+    targets = refiners.relay(sharpened(answers).to(device), study.views, study.folds, data.pool)
+    targets[data.labeled] = functional.one_hot(data.labels, len(study.shares)).float()
     return Course(
-        study.folds.positions,
-        sharpened(answers),
-        study.shares,
-        study.self_training,
-        freedom if study.self_training else 0.0,
+        targets, study.shares.to(device), study.self_training, freedom * study.self_training
     )
 
 

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from fewlabels.auto.gaussians import log_densities, quadratic_terms
@@ -23,10 +23,15 @@ class Views:
     """The sample's rows and graphs. Each view is computed on first use."""
 
     def __init__(self, rows: Tensor, n_classes: int) -> None:
-        if rows.shape[1] > WIDEST:
-            rows = fit_projection(rows, REDUCED)(rows)
-        self.rows = _normalized(rows)
+        self._reduce = fit_projection(rows, REDUCED) if rows.shape[1] > WIDEST else nn.Identity()
+        reduced = self._reduce(rows)
+        self._centre, self._length = reduced.mean(0), _typical_length(reduced)
+        self.rows = self.place(rows)
         self.n_classes = n_classes
+
+    def place(self, rows: Tensor) -> Tensor:
+        """Any rows of the pool, in the coordinates of `self.rows`."""
+        return (self._reduce(rows) - self._centre) / self._length
 
     @cached_property
     def principal(self) -> Tensor:
@@ -59,7 +64,8 @@ class Views:
             variation = axes - graph.diffuse(axes, 10)
             variances, directions = torch.linalg.eigh(variation.T @ variation)
             scales = (variances.clamp_min(0) + 0.1 * variances.mean() + 1e-12).rsqrt()
-            rows = _normalized(axes @ directions * scales)
+            rows = axes @ directions * scales
+            rows /= _typical_length(rows)
             graph = Graph(find_neighbours(rows))
         return graph.diffuse(rows, 6), graph
 
@@ -79,7 +85,5 @@ class Views:
         return torch.cat(parts, 1) / MIXTURES**0.5
 
 
-def _normalized(rows: Tensor) -> Tensor:
-    """Centred, with a mean squared length of one."""
-    centred = rows - rows.mean(0)
-    return centred / centred.square().sum(1).mean().sqrt().clamp_min(1e-12)
+def _typical_length(rows: Tensor) -> Tensor:
+    return rows.var(0, correction=0).sum().sqrt().clamp_min(1e-12)
