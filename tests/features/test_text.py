@@ -23,6 +23,7 @@ def test_texts_are_classified_without_a_download_and_the_model_is_saved(reviews,
     new = ["Two PIZZAS, please", "delayed trains", None, "half an emoji \ud83d"]
     assert fitted.transduction_.tolist() == ["food", "trains"] * 30
     assert fitted.predict(new)[:2].tolist() == ["food", "trains"]
+    assert fitted.predict([""]) == fitted.predict(new)[2]
     fitted.save(tmp_path / "model")
     np.testing.assert_array_equal(
         load(tmp_path / "model").predict_proba(new), fitted.predict_proba(new)
@@ -51,7 +52,7 @@ def test_text_stands_beside_numbers_and_categories_at_a_fixed_weight(fit, review
     features, pool = fit(frame, encoder="tfidf")
     assert features.kinds == {"review": "text", "age": "number", "plan": "category"}
     assert pool[:, 0].var(correction=0) == pytest.approx(1)
-    assert pool[:, 1:-2].var(0, correction=0).sum() == pytest.approx(32, rel=1e-3)
+    assert pool[:, 1:-2].var(0, correction=0).sum() == pytest.approx(8, rel=1e-3)
     assert not features.shared_unit
 
 

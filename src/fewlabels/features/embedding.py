@@ -10,10 +10,10 @@ from fewlabels.features.encoders.base import Encoder
 from fewlabels.features.encoders.choice import ENCODERS
 from fewlabels.features.projection import Projection, fit_projection
 
-# Beside other columns, an embedding is cut to so many components, which together vary as much as
-# so many standardized columns. At full size it would drown a table, and scaled to one be drowned.
+# Beside other columns, an embedding is cut to a few components, which together vary as much as
+# those columns do. At full size it would drown a table, and weighed as one column be drowned.
 COMPONENTS = 64
-WEIGHT_IN_COLUMNS = 32
+LEAST_WEIGHT = 8  # in standardized columns
 ROWS_IN_SAMPLE = 10_000
 
 
@@ -26,15 +26,15 @@ class Embedding(nn.Module):
     def forward(self, items: Any, device: torch.device) -> np.ndarray:
         return self._reduce(self.encoder(items, device))
 
-    def learn(self, items: Any, device: torch.device, *, alone: bool) -> np.ndarray:
+    def learn(self, items: Any, device: torch.device, *, other_columns: int) -> np.ndarray:
         """Fit to the pool's items, and return their numbers."""
         vectors = self.encoder.learn(items, device)
-        if not alone:
+        if other_columns:
             present = vectors[~np.isnan(vectors[:, 0])]
             sample = torch.from_numpy(present[:: len(present) // ROWS_IN_SAMPLE + 1])
             self.projection = fit_projection(sample, COMPONENTS)
             if variance := self.projection(sample).square().sum(1).mean().item():
-                self.projection.axes *= (WEIGHT_IN_COLUMNS / variance) ** 0.5
+                self.projection.axes *= (max(LEAST_WEIGHT, other_columns) / variance) ** 0.5
         return self._reduce(vectors)
 
     def describe(self) -> dict[str, Any]:

@@ -79,8 +79,9 @@ def _name_of_list(X: Any) -> str | None:
     """`None` unless X is a list of texts, or of images that do not stack to one array."""
     if sparse.issparse(X) or not (isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1):
         return None
-    if strings := [item for item in X if isinstance(item, str) and item]:
-        return IMAGE_COLUMN if names_images(strings) else TEXT_COLUMN
-    shapes = {getattr(item, "shape", None) for item in X}
-    stacks = len(shapes) == 1 and None not in shapes
-    return IMAGE_COLUMN if not stacks and any(map(is_image, X)) else None
+    if any(map(is_image, X)):
+        shapes = {getattr(item, "shape", None) for item in X}
+        return None if len(shapes) == 1 and None not in shapes else IMAGE_COLUMN
+    if strings := [item for item in X if isinstance(item, str)]:
+        return IMAGE_COLUMN if names_images(list(filter(None, strings))) else TEXT_COLUMN
+    return None

@@ -12,7 +12,7 @@ from fewlabels.errors import InputError
 from fewlabels.features.embedding import Embedding
 from fewlabels.features.encoders.base import Encoder
 from fewlabels.features.encoders.choice import EncoderChoice, EncoderNames
-from fewlabels.features.encoders.sparse import COMPONENTS, SparseEncoder
+from fewlabels.features.encoders.sparse import SparseEncoder
 from fewlabels.features.fitted import CPU, Features, as_tensor, side_by_side
 from fewlabels.features.inputs import Rows
 from fewlabels.features.projection import fit_projection
@@ -21,6 +21,7 @@ from fewlabels.features.selection import choose_columns
 
 CELLS_IN_SAMPLE = 8_000_000  # the statistics come from at most this many cells
 WIDE_TABLE = 1024  # narrower tables keep their own columns, which trees need
+WIDE_SPARSE = 256  # narrower matrices are made dense a few rows at a time
 
 
 def fit_features(
@@ -49,7 +50,7 @@ def fit_features(
 
     measurements, indicators, items = features.split(rows)
     embedded = [
-        embedding.learn(source, device, alone=len(features.columns) <= 1)
+        embedding.learn(source, device, other_columns=len(features.columns[1:]))
         for embedding, source in zip(embeddings, items, strict=True)
     ]
     numbers = side_by_side(measurements, embedded)
@@ -83,8 +84,7 @@ def _choose_encoders(rows: Rows, features: Features, names: EncoderNames) -> lis
     choice = EncoderChoice(names, ["image"] if rows.ndim > 2 else [])
     if rows.ndim > 2 and (encoder := choice.for_image_array(rows)) is not None:
         return [encoder]
-    # Rows no wider than the encoder's output are made dense a few at a time.
-    return [SparseEncoder()] if sparse.issparse(rows) and rows.shape[1] > COMPONENTS else []
+    return [SparseEncoder()] if sparse.issparse(rows) and rows.shape[1] > WIDE_SPARSE else []
 
 
 def _fit_scaling(features: Features, sample: Tensor, measured: int, has_indicators: bool) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.files.images import UnreadableImages
+from fewlabels.jobs.printing import print_lines
 from fewlabels.runtime.progress import showing_progress
 
 
@@ -17,15 +18,17 @@ from fewlabels.runtime.progress import showing_progress
 def naming_unreadable() -> Iterator[list[int]]:
     """Print each unreadable image that the block meets, and gather the positions of their rows."""
     rows: list[int] = []
+    named: set[str] = set()
     show_other = warnings.showwarning
 
     def show(message: Warning | str, *details: Any) -> None:
         if not isinstance(message, UnreadableImages):
-            return show_other(message, *details)
+            show_other(message, *details)
+            return
         rows.extend(message.problems)
-        return print(
-            *(f"Cannot read {problem}." for problem in message.problems.values()), sep="\n"
-        )
+        new = sorted(set(message.problems.values()) - named)
+        named.update(new)
+        print_lines(f"Cannot read {problem}." for problem in new)
 
     with warnings.catch_warnings(action="always", category=UnreadableImages):
         warnings.showwarning = show  # type: ignore[assignment]

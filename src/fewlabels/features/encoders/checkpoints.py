@@ -1,6 +1,7 @@
 """Where a pretrained model's files are, and which version of them."""
 
-from contextlib import suppress
+import sys
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from hashlib import file_digest, sha256
 from pathlib import Path
@@ -65,6 +66,7 @@ def _from_folder(folder: Path, expected: str | None) -> Checkpoint:
 
 def _from_hub(name: str, revision: str | None) -> Checkpoint:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     if "/" not in name:  # as that library completes its own models' names
         name = f"sentence-transformers/{name}"
@@ -79,7 +81,8 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
     with suppress(OSError, ValueError):
         return fetch(local_files_only=True)
     try:
-        return fetch()
+        with nullcontext() if sys.stderr and sys.stderr.isatty() else disable_progress_bars():
+            return fetch()
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
         cause = str(error).strip().partition("\n")[0]
         advice = WITHOUT_DOWNLOAD if revision is None else "The model cannot predict without it."

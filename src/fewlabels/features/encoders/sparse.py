@@ -15,8 +15,8 @@ from fewlabels.errors import InputError
 from fewlabels.features.encoders.base import Encoder
 from fewlabels.runtime.seeding import draw_seed
 
-COMPONENTS = 256
-MOST_COLUMNS = 30_000  # the fullest ones; each costs the model file half a kilobyte
+COMPONENTS = 128
+MOST_COLUMNS = 30_000  # the fullest ones; each costs the model file 256 bytes
 MOST_ROWS = 50_000  # for finding the axes
 HASHES = 2**20
 
