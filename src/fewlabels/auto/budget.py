@@ -18,7 +18,7 @@ class Budget:
 
 BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(10_000, 30, 150, 1200, (256, 128, 128)),
-    "normal": Budget(20_000, 60, 400, 2600, (384, 256, 128)),
+    "normal": Budget(20_000, 60, 400, 3200, (384, 256, 128)),
     "thorough": Budget(60_000, 200, 1500, 40_000, (1024, 512, 256)),
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn import functional
 
@@ -54,7 +55,9 @@ def fit_auto(
     shares: Tensor | None,
 ) -> tuple[Predictor, History, Verdict]:
     """`shares` are the user's class shares, or None to estimate them."""
-    study = consult_teachers(data, problem, groups, shares)
+    # NumPy's idle threads spin against torch's, and its work here is too small to share out.
+    with threadpool_limits(1, user_api="blas"):
+        study = consult_teachers(data, problem, groups, shares)
     course = plan_course(study, data)
     student, history = teach(course, data, problem, BUDGETS[problem.effort])
     verdict = judge(
