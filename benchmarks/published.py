@@ -31,14 +31,28 @@ PUBLISHED = {
 # Minutes on one core, where the published schedules take hours. Chosen on draws 2 and 3, by the
 # pool's hidden labels.
 PERTURBATION = {"hidden": (512, 256, 128), "epsilon": 1.6, "batch_sizes": (32, 256)}
-GAME = {}
+GAME = {
+    "components": 48,
+    "learning_rate": 3e-2,
+    "unlabeled_weight": 8.0,
+    "input_noise": 0.3,
+    "noise": 0.3,
+    "batch_sizes": (20, 128),
+}
 SHORT: dict[str, Method] = {
     "vat": VAT(**PERTURBATION, steps=7000),
     "improved-vat": ImprovedVAT(**PERTURBATION, steps=6000),
-    "gan": GAN(**GAME),
-    "bad-gan": BadGAN(**GAME),
+    "gan": GAN(**GAME, steps=50_000),
+    "bad-gan": BadGAN(**GAME, entropy=1.5, steps=35_000),
     "ladder": Ladder(steps=30_000, learning_rate=4e-3),
-    "dgn": DGN(autoencoder_steps=24_000, steps=12_000, batch_sizes=(20, 128), learning_rate=2e-3),
+    "dgn": DGN(
+        autoencoder_steps=24_000,
+        steps=12_000,
+        batch_sizes=(20, 128),
+        learning_rate=2e-3,
+        labeled_weight=0.1,
+        labeled_share=None,
+    ),
 }
 
 

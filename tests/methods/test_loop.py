@@ -73,3 +73,9 @@ def test_only_a_pool_within_0_and_1_is_bounded(data):
     squashed = TrainingData(data.pool.sigmoid(), data.labeled, data.labels)
     assert describe_problem(squashed, "normal").bounded
     assert not describe_problem(data, "normal").bounded
+
+
+@pytest.mark.parametrize(("contrast", "binary"), [(0.1, False), (20, True)])
+def test_only_a_pool_near_0_and_1_is_binary(data, contrast, binary):
+    pool = (contrast * (data.pool - 3)).sigmoid()
+    assert describe_problem(TrainingData(pool, data.labeled, data.labels), "quick").binary == binary

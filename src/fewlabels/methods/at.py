@@ -38,5 +38,5 @@ class AT(Supervised):
                 "adversarial": losses.cross_entropy(network(rows.detach() + step), batch.labels),
             }
 
-        update = Update(network, objective, self.learning_rate)
+        update = Update(network, objective, self.peak_rate(problem))
         return Plan(network, [self.labeled_stage("at", problem, update)])

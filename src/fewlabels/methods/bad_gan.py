@@ -26,13 +26,13 @@ class BadGAN(GameMethod):
     entropy : the weight of the entropy of the discriminator's classes on unlabeled rows.
     density_steps : the steps of the density model, a PixelCNN for images and else a mixture.
 
-    A weight of 0 leaves out the term and its network. See `GameMethod` for the players.
+    A weight of 0 leaves out the term. See `GameMethod` for the players.
     """
 
     pull_away: float = 0.1
     variational: float = 1e-4
     low_density: float = 1e-4
-    entropy: float = 0.3
+    entropy: float = 1.0
     density_steps: int = 300
 
     def plan(self, problem: Problem) -> Plan:
@@ -62,7 +62,8 @@ class BadGAN(GameMethod):
                 terms["low density"] = self.low_density * excess
             return terms
 
-        players = [(discriminator, discriminate), (nn.ModuleList([generator, encoder]), generate)]
+        forgers = nn.ModuleList([generator, encoder] if self.variational else [generator])
+        players = [(discriminator, discriminate), (forgers, generate)]
         prepare = [density.set_threshold] if self.low_density else []
         stages = [self._density_stage(density)] if self.low_density else []
         stages.append(self.game("bad-gan", problem, discriminator, players, prepare))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 from sklearn.base import BaseEstimator
 from torch import Tensor, nn
@@ -17,6 +17,7 @@ Terms = dict[str, Tensor]
 
 STEP_FACTORS: dict[Effort, float] = {"quick": 0.4, "normal": 1.0, "thorough": 5.0}
 COLOUR_CHANNELS = 16  # narrow enough to train on a processor
+CAUTIOUS_RATE = 2e-3
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Problem:
     image_shape: tuple[int, int, int] | None = None  # height, width, channels of a flat row
     network: nn.Module | None = None  # the user's own classifier
     bounded: bool = False  # whether every value lies in [0, 1], as pixels do
+    binary: bool = False  # and whether they lie mostly at its ends
 
 
 @dataclass(frozen=True)
@@ -96,15 +98,17 @@ class Method(BaseEstimator, ABC):
     channels : for images, the first width of the paper's convolutional network, or 0 for the
         dense one. By default colour images get convolutions and grey ones do not, as published.
     steps : the number of training steps; by default it follows the estimator's `effort`.
-    learning_rate : the peak rate of the optimizer.
+    learning_rate : the peak rate of the optimizer; by default it follows the network.
     batch_sizes : the labeled and the unlabeled rows of a step.
     components : reduce data more than twice this wide to this many principal components.
     """
 
+    dense_rate: ClassVar[float] = 3e-3  # what the method's own dense network bears
+
     hidden: Sequence[int] = (512, 256)
     channels: int | None = None
     steps: int | None = None
-    learning_rate: float = 3e-3
+    learning_rate: float | None = None
     batch_sizes: Sequence[int] = (64, 256)
     components: int | None = None
 
@@ -132,6 +136,10 @@ class Method(BaseEstimator, ABC):
         if shape is None or self.channels == 0 or (self.channels is None and shape[2] == 1):
             return None
         return shape, self.channels or COLOUR_CHANNELS
+
+    def peak_rate(self, problem: Problem) -> float:
+        dense = problem.network is None and not self.convolutions(problem)
+        return self.learning_rate or (self.dense_rate if dense else CAUTIOUS_RATE)
 
     def count_steps(self, problem: Problem, normal: int) -> int:
         return self.steps or round(normal * STEP_FACTORS[problem.effort])

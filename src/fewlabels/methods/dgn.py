@@ -1,5 +1,6 @@
 """The deep generative models M1, M2 and M1+M2 (Kingma et al., 2014)."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -18,21 +19,35 @@ from fewlabels.networks.noise import sample_gaussian
 KL_WARM_UP = 0.3  # share of M1's steps; at full weight from the start, the KL term kills latents
 
 
-class Decoder(nn.Module):
-    """-log p(row | code), with the row taken as independent bits or as a Gaussian."""
+class RowDecoder(nn.Module):
+    """-log p(row | code), with the row taken as bits if it nearly is, and else as a Gaussian.
 
-    def __init__(self, widths: Sequence[int], bits: bool) -> None:
+    The variance is fixed by the neighbour distances. A learned one collapses on the values that
+    tables repeat, and the codes then describe those and not the classes.
+    """
+
+    def __init__(self, widths: Sequence[int], problem: Problem) -> None:
         super().__init__()
-        self.bits = bits
-        self.network = smooth_mlp(widths) if bits else DenseGaussian(widths)
+        self.network, self.binary = smooth_mlp([*widths, problem.width]), problem.binary
+        self.log_variance = math.log(0.5 * problem.spacing**2 / problem.width)
 
-    def forward(self, codes: Tensor, rows: Tensor, active: Tensor | None = None) -> Tensor:
-        if self.bits:
+    def forward(self, codes: Tensor, rows: Tensor) -> Tensor:
+        if self.binary:
             return losses.bernoulli_surprise(rows.clamp_max(1), self.network(codes))
+        log_variance = rows.new_tensor(self.log_variance)
+        return losses.gaussian_surprise(rows, self.network(codes), log_variance)
+
+
+class LatentDecoder(nn.Module):
+    """-log p(M1's latents | code). The inactive latents are zero, and cost a constant."""
+
+    def __init__(self, widths: Sequence[int], m1: LatentClassifier) -> None:
+        super().__init__()
+        self.network, self.active = DenseGaussian([*widths, len(m1.active)]), lambda: m1.active
+
+    def forward(self, codes: Tensor, latents: Tensor) -> Tensor:
         mean, log_variance = self.network(codes)
-        if active is not None:  # the other columns are zero, and so cost a constant
-            mean, log_variance = mean * active, log_variance * active
-        return losses.gaussian_surprise(rows, mean, log_variance)
+        return losses.gaussian_surprise(latents, mean * self.active(), log_variance * self.active())
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -46,6 +61,8 @@ class DGN(Method):
     autoencoder_hidden, autoencoder_steps, latents : M1's hidden widths, steps and latent width.
     styles : the width of M2's latent. `hidden` serves all three of its networks.
     labeled_weight : the weight of the cross-entropy, against the mean bound of a row.
+    labeled_share : the weight of the labeled rows' bound. None is the paper's sum over all rows,
+        in which they count so little that on a small pool the model's classes drift from theirs.
     """
 
     hidden: Sequence[int] = (256,)
@@ -55,7 +72,8 @@ class DGN(Method):
     autoencoder_steps: int | None = None
     latents: int = 32
     styles: int = 16
-    labeled_weight: float = 0.1
+    labeled_weight: float = 0.5
+    labeled_share: float | None = 0.5
 
     def plan(self, problem: Problem) -> Plan:
         check_settings(self)
@@ -69,15 +87,14 @@ class DGN(Method):
             [self.latents, *self.hidden, problem.n_classes],
         )
         if self.model == "m1":
-            second = self._labels_only(stack)
+            second = self._labels_only(problem, stack)
         else:
             second = self._m2(problem, stack.classifier, stack)
         second = replace(second, prepare=[stack.select_latents])
         return Plan(stack, [self._m1(problem, stack), second])
 
     def _m1(self, problem: Problem, stack: LatentClassifier) -> Stage:
-        widths = [self.latents, *reversed(self.autoencoder_hidden), problem.width]
-        decoder = Decoder(widths, bits=problem.bounded)
+        decoder = RowDecoder([self.latents, *reversed(self.autoencoder_hidden)], problem)
 
         def objective(batch: Batch) -> Terms:
             posterior = stack.encoder(batch.unlabeled)
@@ -87,29 +104,30 @@ class DGN(Method):
             }
 
         steps = self.autoencoder_steps or self.count_steps(problem, steps_for(problem, 1500, 8000))
-        update = Update(nn.ModuleList([stack, decoder]), objective, self.learning_rate)
+        update = Update(nn.ModuleList([stack, decoder]), objective, self.peak_rate(problem))
         return self.stage("m1", steps, update)
 
-    def _labels_only(self, stack: LatentClassifier) -> Stage:
+    def _labels_only(self, problem: Problem, stack: LatentClassifier) -> Stage:
         def objective(batch: Batch) -> Terms:
             logits = stack.classifier(stack.sample_latents(batch.labeled))
             return {"labeled": losses.cross_entropy(logits, batch.labels)}
 
-        update = Update(stack.classifier, objective, self.learning_rate)
+        update = Update(stack.classifier, objective, self.peak_rate(problem))
         return self.stage("classifier", self.steps or 1000, update)
 
     def _m2(self, problem: Problem, classifier: nn.Module, m1: LatentClassifier | None) -> Stage:
         width, classes = problem.width if m1 is None else self.latents, problem.n_classes
         observe: Callable[[Tensor], Tensor] = nn.Identity() if m1 is None else m1.sample_latents
         encoder = DenseGaussian([width + classes, *self.hidden, self.styles])
-        decoder = Decoder([self.styles + classes, *self.hidden, width], problem.bounded and not m1)
+        widths = [self.styles + classes, *self.hidden]
+        decoder = RowDecoder(widths, problem) if m1 is None else LatentDecoder(widths, m1)
+        share = self.labeled_share or problem.n_labeled / problem.n_rows
 
         def cost(rows: Tensor, one_hot: Tensor) -> Tensor:
             """L(x, y): the negative evidence bound of each row with each given class."""
             posterior = encoder(torch.cat([rows, one_hot], -1))
             codes = torch.cat([sample_gaussian(*posterior), one_hot], -1)
-            active = None if m1 is None else m1.active
-            return decoder(codes, rows, active) + losses.gaussian_kl(*posterior)
+            return decoder(codes, rows) + losses.gaussian_kl(*posterior)
 
         def objective(batch: Batch) -> Terms:
             labeled, rows = observe(batch.labeled), observe(batch.unlabeled)
@@ -117,8 +135,6 @@ class DGN(Method):
             class_costs = cost(
                 rows[:, None].expand(-1, classes, -1), one_hot.repeat(len(rows), 1, 1)
             )
-            # The paper sums over all rows, so the labeled ones count by their share of the pool.
-            share = problem.n_labeled / problem.n_rows
             return {
                 "unlabeled bound": losses.unlabeled_bound(classifier(rows), class_costs),
                 "labeled bound": share * cost(labeled, one_hot[batch.labels]).mean(),
@@ -128,6 +144,6 @@ class DGN(Method):
 
         steps = self.count_steps(problem, steps_for(problem, 1500, 8000))
         update = Update(
-            nn.ModuleList([classifier, encoder, decoder]), objective, self.learning_rate
+            nn.ModuleList([classifier, encoder, decoder]), objective, self.peak_rate(problem)
         )
         return self.stage("m2", steps, update)

@@ -58,24 +58,27 @@ class GameMethod(Method):
     generator_hidden : the widths of the dense generator's hidden layers.
     generator_rate : the generator's peak learning rate.
     input_noise, noise : the deviations of the dense discriminator's Gaussian noise, on its input
-        and on its hidden layers.
+        (by default 0.3 for nearly binary data, else 0.15) and on its hidden layers.
     unlabeled_weight : the weight of the terms for real and for generated rows.
     """
 
+    dense_rate = 3e-2
+
     hidden: Sequence[int] = (512, 256, 128)
-    learning_rate: float = 1e-2
     batch_sizes: Sequence[int] = (32, 128)
     latents: int = 32
     generator_hidden: Sequence[int] = (128, 128)
     generator_rate: float = 2e-3
-    input_noise: float = 0.15
-    noise: float = 0.5
-    unlabeled_weight: float = 2.0
+    input_noise: float | None = None
+    noise: float = 0.4
+    unlabeled_weight: float = 4.0
 
     def own_classifier(self, problem: Problem) -> Predictor:
         if convolutions := self.convolutions(problem):
             return ConvDiscriminator(*convolutions, problem.n_classes)
-        return Discriminator(self.widths(problem), self.input_noise, self.noise)
+        usual = 0.3 if problem.binary else 0.15
+        input_noise = usual if self.input_noise is None else self.input_noise
+        return Discriminator(self.widths(problem), input_noise, self.noise)
 
     def generator(self, problem: Problem) -> Generator:
         if convolutions := self.convolutions(problem):
@@ -109,7 +112,7 @@ class GameMethod(Method):
         prepare: Sequence[Callable[[Tensor], None]] = (),
     ) -> Stage:
         """The stage in which the discriminator's side and the generator's take turns."""
-        rates = self.learning_rate, self.generator_rate
+        rates = self.peak_rate(problem), self.generator_rate
         updates = [
             Update(network, objective, rate, BETAS, weight_decay=0.0)
             for (network, objective), rate in zip(players, rates, strict=True)

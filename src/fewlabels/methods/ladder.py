@@ -25,8 +25,9 @@ class Ladder(Method):
         all further layers. By default 1000 (less for a narrow input), 10, 0.1; 0.5 for `gamma`.
     """
 
+    dense_rate = 5e-3
+
     hidden: Sequence[int] = (512, 256, 128, 128)
-    learning_rate: float = 5e-3
     batch_sizes: Sequence[int] = (50, 100)
     gamma: bool = False
     noise: float = 0.3
@@ -52,7 +53,7 @@ class Ladder(Method):
             return terms
 
         steps = self.count_steps(problem, steps_for(problem, 1500, 8000))
-        update = Update(nn.ModuleList([encoder, decoder]), objective, self.learning_rate)
+        update = Update(nn.ModuleList([encoder, decoder]), objective, self.peak_rate(problem))
         return Plan(encoder, [self.stage("ladder", steps, update)])
 
     def _encoder(self, problem: Problem) -> Encoder:

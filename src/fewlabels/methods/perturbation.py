@@ -34,9 +34,9 @@ class PerturbationMethod(Method):
     """
 
     name: ClassVar[str]
+    dense_rate = 1e-2
 
     hidden: Sequence[int] = (256, 128, 128)
-    learning_rate: float = 1e-2
     epsilon: float | None = None
     epsilon_start: float = 0.6
     direction: Literal["kl", "rival"] = "kl"
@@ -68,7 +68,7 @@ class PerturbationMethod(Method):
             return {"labeled": losses.cross_entropy(network(batch.labeled), batch.labels), **terms}
 
         steps = self.count_steps(problem, steps_for(problem, 1000, 5000))
-        update = Update(network, objective, self.learning_rate, weight_decay=0.05)
+        update = Update(network, objective, self.peak_rate(problem), weight_decay=0.05)
         return Plan(network, [self.stage(self.name, steps, update)])
 
     def own_classifier(self, problem: Problem) -> Predictor:

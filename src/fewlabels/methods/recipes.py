@@ -77,6 +77,8 @@ RECIPES: dict[str, dict[str, Settings]] = {
             "latents": 50,
             "hidden": (300,),
             "styles": 50,
+            "labeled_weight": 0.1,
+            "labeled_share": None,
             "learning_rate": 3e-4,
             "batch_sizes": (2, 500),
             "steps": 300_000,

@@ -20,7 +20,7 @@ class Supervised(Method):
         def objective(batch: Batch) -> Terms:
             return {"labeled": losses.cross_entropy(network(batch.labeled), batch.labels)}
 
-        update = Update(network, objective, self.learning_rate)
+        update = Update(network, objective, self.peak_rate(problem))
         return Plan(network, [self.labeled_stage("supervised", problem, update)])
 
     def own_classifier(self, problem: Problem) -> Predictor:

@@ -1,6 +1,6 @@
 """What a method is told about the pool."""
 
-from torch import nn
+from torch import Tensor, nn
 
 from fewlabels.graph.neighbours import typical_spacing
 from fewlabels.methods.base import Effort, Problem
@@ -15,6 +15,7 @@ def describe_problem(
 ) -> Problem:
     """Gather what a method may know of the data."""
     low, high = data.pool.aminmax()
+    bounded = bool(low >= 0 and high <= 1.05)  # scaling follows a sample, so a few may pass 1
     return Problem(
         width=data.pool.shape[1],
         n_classes=int(data.labels.max()) + 1,
@@ -24,6 +25,12 @@ def describe_problem(
         effort=effort,
         image_shape=image_shape,
         network=network,
-        # Intensities are scaled by the brightest in a sample, so a few may pass 1.
-        bounded=bool(low >= 0 and high <= 1.05),
+        bounded=bounded,
+        binary=bounded and _nearly_binary(data.pool),
     )
+
+
+def _nearly_binary(pool: Tensor) -> bool:
+    """Whether drawing a bit from each value would add little to the variance that is there."""
+    sample = pool[:: 1 + len(pool) // 2000]
+    return bool((sample * (1 - sample)).mean() < 0.5 * sample.var(0).mean())
