@@ -111,7 +111,9 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
             verdict, extras = None, {}
             if method is None:
                 names = labels.classes.tolist()
-                predictor, history, verdict = fit_auto(data, problem, names, group_numbers, shares)
+                predictor, history, verdict = fit_auto(
+                    data, problem, names, group_numbers, shares, features.shared_unit
+                )
             else:
                 plan = method.plan(problem)
                 predictor, extras, history = plan.predictor, plan.extras, train(plan.stages, data)

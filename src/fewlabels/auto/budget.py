@@ -14,12 +14,13 @@ class Budget:
     fold_steps: int
     student_steps: int
     student_hidden: tuple[int, ...]
+    student_rate: float
 
 
 BUDGETS: dict[Effort, Budget] = {
-    "quick": Budget(10_000, 30, 150, 1200, (256, 128, 128)),
-    "normal": Budget(20_000, 60, 400, 3200, (384, 256, 128)),
-    "thorough": Budget(60_000, 200, 1500, 40_000, (1024, 512, 256)),
+    "quick": Budget(10_000, 30, 150, 1200, (256, 128, 128), 8e-3),
+    "normal": Budget(20_000, 60, 400, 3200, (384, 256, 128), 7e-3),
+    "thorough": Budget(60_000, 200, 1500, 20_000, (512, 384, 256), 4e-3),
 }
 
 

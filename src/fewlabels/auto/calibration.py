@@ -28,7 +28,7 @@ class Calibration:
 
 def calibrate(logits: Tensor, accuracy: float | None = None) -> Calibration:
     """Calibrate on the pool's logits, so that the mean confidence is the expected accuracy."""
-    reach = 3 * float(_gaps(logits).max()) + 1
+    reach = 2 * float(_gaps(logits).max()) + 1
     if accuracy is None:
         return Calibration(reach=reach)
     logits = logits[:: max(1, len(logits) // ROWS_USED)]

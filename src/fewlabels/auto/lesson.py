@@ -6,11 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from fewlabels import losses
+from fewlabels.auto.perturbation import Perturbation
 from fewlabels.methods.base import Batch, Stage, Terms, Update
 
-EPSILON = 0.3  # in units of the distance to the tenth neighbour
 HANDOVER = 0.25  # the share of the steps over which the teachers give way to virtual labels
 LEAST_HANDOVER_STEPS = 160  # a network must know every class before it teaches itself
+WEIGHT_DECAY = 0.15  # without it a long run learns its own mistakes by heart
 TARGET_SHARPNESS = 3.0
 OWN_SHARPNESS = 2.0
 
@@ -21,7 +22,7 @@ class Lesson:
 
     targets: Tensor  # class probabilities for every row of the pool
     least_shares: Tensor  # of the virtual labels that each class should keep
-    epsilon: float = 0.0  # zero for plain imitation
+    perturb: Perturbation | None = None  # None for plain imitation
     anchor: float = 1.0  # the weight that the targets keep to the end
 
     def stage(
@@ -35,9 +36,9 @@ class Lesson:
         def objective(batch: Batch) -> Terms:
             rows = batch.unlabeled.expand(*members, -1, -1)
             targets = self.targets.index_select(-2, batch.positions)
-            if self.epsilon:
+            if self.perturb is not None:
                 clean = network(rows.requires_grad_())
-                rows = rows.detach() + self.epsilon * losses.rival_direction(rows, clean)
+                rows = self.perturb(rows, clean, batch.positions)
                 own = guard.virtual_labels(clean.detach().float())
                 targets = targets.lerp(own, (1 - self.anchor) * batch.ramp(handover))
             logits = network(torch.cat([rows, batch.labeled], -2))
@@ -47,7 +48,8 @@ class Lesson:
                 "labeled": losses.cross_entropy(labeled, batch.labels),
             }
 
-        return Stage(name, steps, [Update(network, objective, rate, betas=(0.9, 0.98))], *batches)
+        update = Update(network, objective, rate, (0.9, 0.98), WEIGHT_DECAY)
+        return Stage(name, steps, [update], *batches)
 
 
 class ShareGuard:

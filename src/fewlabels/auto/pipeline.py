@@ -29,8 +29,10 @@ from fewlabels.training.data import TrainingData
 from fewlabels.training.loop import History
 
 COMPONENTS = 128  # of wide data in one unit, such as pixels and embeddings
-FIRST_PRIORS: dict[str, float] = {}
+SIGNAL_WIDTH = 50  # this many columns in one unit are pixels, an embedding or the like
+UNTESTED_PRIORS = {"graph": 4.0, "slow graph": 4.0, "smoothed rows": 2.0, "slow axes": 2.0}
 SECOND_PRIORS = {"first blend": 2.0, "network": 3.0}
+ENOUGH_SUPPORT = 0.3
 CLEAR_CUT, MURKY = 0.07, 0.25  # expected error rates between which the student's freedom fades
 
 
@@ -44,7 +46,7 @@ class Study:
     blended: Tensor
     labels_only: Tensor
     weights: dict[str, float]
-    self_training: bool
+    support: float  # the self-trained network's weight in the second blend
 
 
 def fit_auto(
@@ -53,13 +55,15 @@ def fit_auto(
     classes: Sequence[Any],
     groups: np.ndarray,
     shares: Tensor | None,
+    shared_unit: bool,
 ) -> tuple[Predictor, History, Verdict]:
     """`shares` are the user's class shares, or None to estimate them."""
     # NumPy's idle threads spin against torch's, and its work here is too small to share out.
     with threadpool_limits(1, user_api="blas"):
         study = consult_teachers(data, problem, groups, shares)
-    course = plan_course(study, data)
-    student, history = teach(course, data, problem, BUDGETS[problem.effort])
+    signal = shared_unit and problem.width >= SIGNAL_WIDTH
+    course = plan_course(study, data, signal)
+    student, history = teach(course, data, problem, signal)
     verdict = judge(
         Examination(study.folds, study.shares),
         study.blended,
@@ -84,7 +88,7 @@ def consult_teachers(
         teachers = first_round(views, folds, budget.trees)
         standard = {name: teachers[name] for name in LABELS_ONLY}
         labels_only = blend(standard, folds, len(folds.labels) + PROBE_ROWS)
-        first = blend(teachers, folds, count, FIRST_PRIORS)
+        first = blend(teachers, folds, count, None if len(folds.tested) else UNTESTED_PRIORS)
         if shares is None:
             shares = estimate_shares(first.logits, folds.one_hot.sum(0))
         start = match_shares(first.logits, shares)
@@ -99,24 +103,25 @@ def consult_teachers(
     harmful = {name for name, logits in refined.items() if _derails(logits, start, folds)}
     kept = {name: fixed(logits) for name, logits in refined.items() if name not in harmful}
     second = blend(kept, folds, count, SECOND_PRIORS)
-    return Study(
-        folds, views, shares, second.logits, labels_only.logits, first.weights, "network" in kept
-    )
+    support = second.weights.get("network", 0.0)
+    return Study(folds, views, shares, second.logits, labels_only.logits, first.weights, support)
 
 
-def plan_course(study: Study, data: TrainingData) -> Course:
-    """Let the student loose as far as the classes are clear-cut.
+def plan_course(study: Study, data: TrainingData, signal: bool) -> Course:
+    """Decide how far the student may depart from its teachers.
 
-    Where they overlap, the gaps that self-training seeks are not the class boundaries.
+    In pixels and embeddings, long self-training finds better gaps than any teacher, unless the
+    classes overlap. On tables it does not, so there the student stays close.
     """
-    answers = study.blended[-1]
-    freedom = float(np.interp(_doubt(answers), (CLEAR_CUT, MURKY), (1.0, 0.0)))
-    device = data.pool.device
+    answers, device = study.blended[-1], data.pool.device
+    self_training = study.support > (0 if signal else ENOUGH_SUPPORT)
+    freedom = 0.0
+    if signal and self_training:
+        tested = len(study.folds.tested) > 0  # or else the teachers' doubt is only a guess
+        freedom = float(np.interp(_doubt(answers), (CLEAR_CUT, MURKY), (1, 0))) if tested else 1.0
     targets = refiners.relay(sharpened(answers).to(device), study.views, study.folds, data.pool)
     targets[data.labeled] = functional.one_hot(data.labels, len(study.shares)).float()
-    return Course(
-        targets, study.shares.to(device), study.self_training, freedom * study.self_training
-    )
+    return Course(targets, study.shares.to(device), self_training, freedom)
 
 
 def _derails(refined: Tensor, start: Tensor, folds: Folds) -> bool:

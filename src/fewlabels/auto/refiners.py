@@ -5,7 +5,8 @@ from torch import Tensor
 
 from fewlabels.auto.folds import Folds
 from fewlabels.auto.gaussians import log_densities, quadratic_terms
-from fewlabels.auto.lesson import EPSILON, Lesson, sharpened
+from fewlabels.auto.lesson import Lesson, sharpened
+from fewlabels.auto.perturbation import towards_the_boundary
 from fewlabels.auto.shares import match_shares
 from fewlabels.auto.views import Views
 from fewlabels.graph.affinity import Graph
@@ -55,8 +56,8 @@ def self_train(
     turns = torch.arange(4 * len(folds.labels))
     labeled = torch.stack([seen.nonzero()[turns % seen.sum(), 0] for seen in folds.known])
     data = TrainingData(rows, labeled.to(device), folds.labels[labeled].to(device))
-    epsilon = EPSILON * typical_spacing(rows)
-    lesson = Lesson(sharpened(logits).to(device), shares.to(device), epsilon, FOLD_ANCHOR)
+    perturb = towards_the_boundary(typical_spacing(rows))
+    lesson = Lesson(sharpened(logits).to(device), shares.to(device), perturb, FOLD_ANCHOR)
     network = StackedMLP(len(logits), [rows.shape[1], *FOLD_HIDDEN, folds.n_classes])
     train([lesson.stage("cross-validation", network, FOLD_RATE, steps, (32, 192))], data)
     return infer(network, rows).cpu()

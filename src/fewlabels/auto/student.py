@@ -5,21 +5,27 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from fewlabels.auto.budget import Budget, scaled
-from fewlabels.auto.lesson import EPSILON, Lesson
+from fewlabels.auto.augmentation import distort
+from fewlabels.auto.budget import BUDGETS, scaled
+from fewlabels.auto.lesson import Lesson
+from fewlabels.auto.perturbation import Perturbation, along_the_data, towards_the_boundary
 from fewlabels.auto.refiners import INPUT_LENGTH
 from fewlabels.methods.base import Problem
 from fewlabels.networks.base import Predictor
 from fewlabels.networks.custom import Custom
 from fewlabels.networks.mlp import MLP
+from fewlabels.networks.small_convnet import SmallConvNet
 from fewlabels.training.data import TrainingData
 from fewlabels.training.loop import History, train
 
 MAX_ANCHOR = 0.6
 SHARE_SLACK = 0.3  # how far a free student may shrink a class, since its share is an estimate
 BATCH = 384
-LEARNING_RATE = 8e-3
 OWN_NETWORK_RATE = 2e-3  # a rate that most architectures bear
+SMALLEST_SIDE = 12
+CHANNELS = 32
+IMAGE_BATCH = 128
+IMAGE_RATE = 4e-3
 
 
 @dataclass(frozen=True)
@@ -31,35 +37,54 @@ class Course:
     self_training: bool
     freedom: float  # from 0, held close to the targets, to 1, on its own virtual labels
 
-    def lesson(self, spacing: float) -> Lesson:
+    def lesson(self, perturb: Perturbation) -> Lesson:
         return Lesson(
             self.targets,
             least_shares=self.shares * (1 - SHARE_SLACK * self.freedom),
-            epsilon=EPSILON * spacing if self.self_training else 0.0,
+            perturb=perturb if self.self_training else None,
             anchor=MAX_ANCHOR * (1 - self.freedom),
         )
 
 
 def teach(
-    course: Course, data: TrainingData, problem: Problem, budget: Budget
+    course: Course, data: TrainingData, problem: Problem, signal: bool
 ) -> tuple[Predictor, History]:
-    """Train the student on the course, over the whole pool."""
+    """Train the student over the whole pool. A `signal` is wide data in one unit."""
+    budget = BUDGETS[problem.effort]
     steps = scaled(budget.student_steps, problem.n_rows, large=50_000)
-    # Many labels deserve as large a part of each batch as the pool.
-    batches = min(max(32, problem.n_labeled // 20), BATCH), BATCH
+
+    def run(
+        network: Predictor, rows: TrainingData, perturb: Perturbation, rate: float, batch: int
+    ) -> History:
+        # Many labels deserve as large a part of each batch as the pool.
+        batches = min(max(batch // 12, problem.n_labeled // 20), batch), batch
+        return train([course.lesson(perturb).stage("student", network, rate, steps, batches)], rows)
+
+    network: Predictor
     if problem.network is not None:
-        own = Custom(problem.network, problem.image_shape)
-        own.check(problem.width, problem.n_classes)
-        lesson = course.lesson(problem.spacing)
-        return own, train([lesson.stage("student", own, OWN_NETWORK_RATE, steps, batches)], data)
+        network = Custom(problem.network, problem.image_shape)
+        network.check(problem.width, problem.n_classes)
+        perturb = towards_the_boundary(problem.spacing)
+        return network, run(network, data, perturb, OWN_NETWORK_RATE, BATCH)
+    if (shape := convolvable(problem)) is not None:
+        network = SmallConvNet(shape, CHANNELS, problem.n_classes)
+        return network, run(
+            network, data, lambda rows, *_: distort(rows.detach(), shape), IMAGE_RATE, IMAGE_BATCH
+        )
     centre = data.pool.mean(0)
     scale = INPUT_LENGTH / float(data.pool.var(0).sum().sqrt())
+    data, spacing = replace(data, pool=(data.pool - centre).mul_(scale)), scale * problem.spacing
     network = MLP([problem.width, *budget.student_hidden, problem.n_classes])
-    lesson = course.lesson(scale * problem.spacing)
-    data = replace(data, pool=(data.pool - centre).mul_(scale))
-    history = train([lesson.stage("student", network, LEARNING_RATE, steps, batches)], data)
+    perturb = along_the_data(data.pool, spacing) if signal else towards_the_boundary(spacing)
+    history = run(network, data, perturb, budget.student_rate, BATCH)
     with torch.no_grad():  # the first layer takes over the centring and scaling
         first = network.layers[0]
         first.weight *= scale
         first.bias -= first.weight @ centre
     return network, history
+
+
+def convolvable(problem: Problem) -> tuple[int, int, int] | None:
+    """The image shape, if the rows are images large enough to distort and convolve."""
+    shape = problem.image_shape
+    return shape if shape is not None and min(shape[:2]) >= SMALLEST_SIDE else None

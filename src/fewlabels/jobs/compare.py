@@ -22,7 +22,7 @@ from fewlabels.runtime.device import find_device
 from fewlabels.runtime.progress import showing_progress
 from fewlabels.runtime.seeding import seeded
 from fewlabels.studies.baselines import BASELINES
-from fewlabels.studies.comparison import _hold_out, compare
+from fewlabels.studies.comparison import compare, hold_out
 
 
 def run_compare(
@@ -68,7 +68,7 @@ def _embedded(
 ) -> Rows:
     """Texts and images as the same numbers for every method, learned without the held-out rows."""
     pool = np.zeros(len(rows), dtype=bool)
-    pool[_hold_out(np.arange(len(rows))[:, None], y, seed).pool] = True
+    pool[hold_out(np.arange(len(rows))[:, None], y, seed).pool] = True
     device = find_device()
     with seeded(seed, device), showing_progress("auto"), naming_unreadable():
         features, _ = fit_features(

@@ -70,7 +70,7 @@ def compare(
     """
     if draws < 1:
         raise InputError("A comparison needs at least one draw.")
-    task = _hold_out(X, y, random_state)
+    task = hold_out(X, y, random_state)
     runs = [(method, random_state + draw) for method in methods for draw in range(draws)]
     results = []
     with showing_progress("auto"):
@@ -84,7 +84,8 @@ def compare(
     ).fillna({"spread": 0.0})
 
 
-def _hold_out(X: Any, y: Any, seed: int) -> Task:
+def hold_out(X: Any, y: Any, seed: int) -> Task:
+    """Set a quarter of each class aside as the test rows."""
     rows, labels = as_rows(X), read_labels(y, unlabeled=None)
     if rows.shape[0] != len(labels.codes) or (labels.codes == UNLABELED).any():
         raise InputError("A comparison needs a label for every row.")

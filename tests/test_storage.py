@@ -1,0 +1,96 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from fewlabels import InputError, SemiSupervisedClassifier, load
+from fewlabels.methods import Supervised
+
+
+@pytest.fixture(scope="module")
+def fitted(three_blobs):
+    X, _, y = three_blobs
+    shares = {0: 1, 1: 1, 2: 1}
+    return SemiSupervisedClassifier(effort="quick", class_shares=shares, random_state=0).fit(X, y)
+
+
+@pytest.fixture
+def path(fitted, tmp_path):
+    fitted.save(tmp_path / "model.safetensors")
+    return tmp_path / "model.safetensors"
+
+
+def test_a_loaded_model_is_the_saved_one(fitted, path, three_blobs):
+    loaded, X = load(path), three_blobs[0]
+    assert np.array_equal(loaded.predict_proba(X), fitted.predict_proba(X))
+    assert loaded.verdict_ == fitted.verdict_
+    assert loaded.get_params() == fitted.get_params()
+    assert (loaded.unlabeled_, loaded.history_) == (-1, fitted.history_)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        np.array(["007", "None", "é"], dtype=object),
+        np.array([1, "1", 2.5], dtype=object),
+        np.array([0.5, 1.5, 2.5], dtype=np.float32),
+        np.array([b"a", b"b", b"c"]),
+        np.array(["2020-01-01", "2021-01-01", "2022-01-01"], dtype="datetime64[ns]"),
+    ],
+)
+def test_classes_come_back_in_their_type(three_blobs, tmp_path, names):
+    X, truth, _ = three_blobs
+    saved = SemiSupervisedClassifier(Supervised(steps=5)).fit(X, names[truth])
+    saved.save(tmp_path / "m")
+    loaded = load(tmp_path / "m")
+    assert loaded.classes_.dtype == saved.classes_.dtype
+    assert loaded.classes_.tolist() == saved.classes_.tolist()
+    assert loaded.method.steps == 5
+
+
+@pytest.mark.parametrize("kept", [0, 5, 200, -10])
+def test_a_truncated_file_is_refused(path, kept):
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(InputError, match="truncated"):
+        load(path)
+
+
+def test_foreign_files_are_refused(path):
+    save_file({"weight": torch.ones(1)}, path)
+    with pytest.raises(InputError, match="not a fewlabels model"):
+        load(path)
+    torch.save({"weight": torch.ones(1)}, path)
+    with pytest.raises(InputError, match="not a fewlabels model"):
+        load(path)
+
+
+def test_a_newer_format_asks_for_an_upgrade(path):
+    with safe_open(path, "pt") as file:
+        description = json.loads(file.metadata()["fewlabels"])
+    newer = path.with_name("newer")
+    save_file(load_file(path), newer, {"fewlabels": json.dumps(description | {"format": 99})})
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
+        load(newer)
+
+
+def test_a_loaded_model_outlives_its_file(fitted, path, three_blobs):
+    loaded, X = load(path), three_blobs[0]
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+    assert np.array_equal(loaded.predict_proba(X), fitted.predict_proba(X))
+
+
+def test_a_failed_save_leaves_the_earlier_file_whole(fitted, path, monkeypatch):
+    def fill_the_disk(self, data):
+        self.write_text("half a file")
+        raise OSError("No space left on device")
+
+    before = path.read_bytes()
+    monkeypatch.setattr(type(path), "write_bytes", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        fitted.save(path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
