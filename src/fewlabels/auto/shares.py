@@ -68,8 +68,8 @@ def _log_ratios(shares: Tensor) -> Tensor:
 
 
 def _jackknife(estimates: Tensor, label_counts: Tensor) -> Tensor:
-    if len(estimates) < 2:
-        return 0.3 / label_counts
+    if len(estimates) < 2:  # without folds, the count hangs on where a single label happens to lie
+        return 3 / label_counts
     variance = (len(estimates) - 1) * estimates.var(0, correction=0)
     return (variance + variance.mean()) / 2
 
