@@ -12,12 +12,12 @@ from torch.nn import functional
 
 from fewlabels.auto.folds import Folds
 from fewlabels.auto.shares import is_balanced
+from fewlabels.auto.study import Study
 from fewlabels.auto.verdict import Outcome, Verdict
 
 # 1.645 gives 90% for a fixed model; the rest allows for the members not being the student.
 Z_INTERVAL = 1.85
 OVERCONFIDENCE = 1.2  # a blend tuned on few labels errs this much more often than it expects
-CORRECTIONS = 0.7  # net share of a freely self-trained student's departures that mend an error
 WORTHWHILE = 0.02  # the smallest gain in accuracy that counts
 
 
@@ -50,7 +50,7 @@ class Examination:
         return float(1 / self._by_unit(self.weights).square().sum())
 
     def is_right(self, logits: Tensor) -> Tensor:
-        return (self.folds.held_out(logits).argmax(-1) == self.labels).float()
+        return self.folds.is_right(logits).float()
 
     def accuracy(self, logits: Tensor) -> float:
         """The last member's accuracy on the pool: the mean of two estimates.
@@ -85,19 +85,13 @@ class Examination:
         return self.folds.units[self.folds.tested].bincount(values)
 
 
-def judge(
-    exam: Examination,
-    blended: Tensor,
-    labels_only: Tensor,
-    student: Tensor,
-    freedom: float,
-    classes: Sequence[Any],
-    teachers: dict[str, float],
-) -> Verdict:
-    """The verdict, from the logits of both blends and of the student on the sample.
+def judge(study: Study, student: Tensor, freedom: float, classes: Sequence[Any]) -> Verdict:
+    """The verdict, from the teachers' findings and the student's logits on their sample.
 
     `freedom`, from 0 to 1, is how far the student was let loose from its teachers.
     """
+    exam = Examination(study.folds, study.shares)
+    blended, labels_only, teachers = study.blended, study.labels_only, study.weights
     shares = dict(zip(classes, exam.shares.tolist(), strict=True))
     if len(exam.labels) == 0:
         reason = (
@@ -108,7 +102,7 @@ def judge(
         return Verdict("cannot tell", reason, shares, None, None, None, unknown, unknown, teachers)
 
     taught = exam.accuracy(blended)
-    shift = min(_student_shift(blended[-1], student, freedom), CORRECTIONS * (1 - taught))
+    shift = _student_shift(study, student, freedom, errors=1 - taught)
     accuracy, supervised = taught + shift, exam.accuracy(labels_only)
     # The shift is not measured on labels, so the lower end counts on only half of a gain.
     low = wilson(taught + min(shift, shift / 2), exam.size, Z_INTERVAL)[0]
@@ -133,23 +127,23 @@ def wilson(share: float, size: float, z: float) -> tuple[float, float]:
     return max(0.0, (centre - reach) / (1 + pull)), min(1.0, (centre + reach) / (1 + pull))
 
 
-def _student_shift(blended: Tensor, student: Tensor, freedom: float) -> float:
+def _student_shift(study: Study, student: Tensor, freedom: float, errors: float) -> float:
     """How much more accurate the student is than its teachers, from the rows where they differ.
 
     An imitator's departures are slips, which the blend's own probabilities price. A self-trained
     student's are mostly corrections.
     """
-    beliefs, answers = blended.softmax(-1), student.argmax(-1, keepdim=True)
+    beliefs, answers = study.blended[-1].softmax(-1), student.argmax(-1, keepdim=True)
     slips = float((beliefs.amax(-1, keepdim=True) - beliefs.gather(-1, answers)).mean())
-    departures = float((answers[:, 0] != blended.argmax(-1)).float().mean())
-    return freedom * CORRECTIONS * departures - (1 - freedom) * slips
+    departures = float((answers[:, 0] != beliefs.argmax(-1)).float().mean())
+    return freedom * study.mending * min(departures, errors) - (1 - freedom) * slips
 
 
 def _decide(gain: float, error: float, differing: float) -> tuple[Outcome, str]:
     if gain > max(WORTHWHILE, error):
         return "helped", "The lead is larger than its standard error, so the unlabeled rows helped."
     if differing < WORTHWHILE:
-        return "no gain", "The two classify almost every row alike."
+        return "no gain", "Both models classify almost every row alike."
     if gain + 1.28 * error < WORTHWHILE:
         return "no gain", "The unlabeled rows did not make the model better on held-out labels."
     return "cannot tell", "With this many labels the difference could be chance; more would tell."

@@ -51,6 +51,10 @@ class Folds:
         """Each tested row's scores, from the member that did not see its label."""
         return scores[..., self.fold[self.tested], self.tested, :]
 
+    def is_right(self, scores: Tensor) -> Tensor:
+        """Whether each tested row's held-out scores favour its label."""
+        return self.held_out(scores).argmax(-1) == self.labels[self.tested]
+
 
 def make_folds(data: TrainingData, groups: np.ndarray, sample_size: int) -> Folds:
     """Draw the sample, and split its labeled rows."""

@@ -49,7 +49,8 @@ def match_shares(logits: Tensor, shares: Tensor, rounds: int = 15) -> Tensor:
 
 def is_balanced(label_counts: Tensor) -> bool:
     """Whether the labels look collected by quota, and so say nothing of the shares."""
-    return bool(label_counts.max() - label_counts.min() <= max(1, 0.05 * label_counts.max()))
+    most, fewest = float(label_counts.max()), float(label_counts.min())
+    return most - fewest <= max(1, 0.05 * most)
 
 
 def read_shares(given: Mapping[Any, float], classes: np.ndarray) -> Tensor:

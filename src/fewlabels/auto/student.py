@@ -78,9 +78,8 @@ def teach(
     perturb = along_the_data(data.pool, spacing) if signal else towards_the_boundary(spacing)
     history = run(network, data, perturb, budget.student_rate, BATCH)
     with torch.no_grad():  # the first layer takes over the centring and scaling
-        first = network.layers[0]
-        first.weight *= scale
-        first.bias -= first.weight @ centre
+        weight, bias = network.layers[0].parameters()
+        bias.sub_(weight.mul_(scale) @ centre)
     return network, history
 
 

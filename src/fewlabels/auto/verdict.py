@@ -61,7 +61,8 @@ class Verdict:
         fields = description | {
             name: dict(zip(classes, description[name], strict=True)) for name in _PER_CLASS
         }
-        return cls(**fields | {"interval": fields["interval"] and tuple(fields["interval"])})
+        fields["interval"] = fields["interval"] and tuple(fields["interval"])
+        return cls(**fields)
 
 
 def _percent(share: float | None) -> str:

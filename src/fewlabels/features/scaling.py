@@ -77,6 +77,8 @@ def shares_one_unit(sample: Tensor) -> bool:
     if sample.shape[1] < MIN_SHARED_COLUMNS:
         return False
     filled = torch.where(sample.isnan(), sample.nanmean(0).nan_to_num(), sample)
+    if (filled.std(0, correction=0) - 1).abs().median() < 0.02:
+        return False  # a table that was standardized already
     ranges = filled.amax(0) - filled.amin(0)
     ranges = ranges[ranges > 0]
     return len(ranges) >= MIN_SHARED_COLUMNS and bool(ranges.quantile(0.25) > ranges.max() / 8)
