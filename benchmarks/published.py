@@ -43,7 +43,7 @@ SHORT: dict[str, Method] = {
     "vat": VAT(**PERTURBATION, steps=7000),
     "improved-vat": ImprovedVAT(**PERTURBATION, steps=6000),
     "gan": GAN(**GAME, steps=50_000),
-    "bad-gan": BadGAN(**GAME, entropy=1.5, steps=35_000),
+    "bad-gan": BadGAN(**GAME, entropy=1.5, pull_away=1.0, variational=0.0, steps=40_000),
     "ladder": Ladder(steps=30_000, learning_rate=4e-3),
     "dgn": DGN(
         autoencoder_steps=24_000,
@@ -81,11 +81,13 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=list(SHORT), default=list(SHORT))
     parser.add_argument("--draws", nargs="+", type=int, default=[0, 1])
     parser.add_argument("--full", action="store_true", help="use the published schedules")
+    parser.add_argument("--steps", type=int, help="in place of the schedule's own number")
     arguments = parser.parse_args()
     mnist = dict(np.load(arguments.data / "mnist.npz"))
     for name in arguments.methods:
         for draw in arguments.draws:
             method = recipe(name, "mnist") if arguments.full else SHORT[name]
+            method.steps = arguments.steps or method.steps
             result = run(name, method, draw, mnist)
             with arguments.results.open("a") as file:
                 print(json.dumps(result), file=file)

@@ -23,7 +23,7 @@ OPTIONS = [
     DGN(model="m2"),
 ]
 EVERY = [method() for method in METHODS.values()] + OPTIONS
-SHAPES = {"table": (5,), "grey": (6, 5), "colour": (9, 10, 3)}
+SHAPES = {"table": (5,), "grey": (6, 5), "colour": (9, 10, 3), "sliver": (8, 1, 3)}
 
 
 def brief(method, **parameters):

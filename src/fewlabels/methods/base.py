@@ -17,6 +17,7 @@ Terms = dict[str, Tensor]
 
 STEP_FACTORS: dict[Effort, float] = {"quick": 0.4, "normal": 1.0, "thorough": 5.0}
 COLOUR_CHANNELS = 16  # narrow enough to train on a processor
+SMALLEST_SIDE = 8  # the convolutional networks halve an image up to three times
 CAUTIOUS_RATE = 2e-3
 
 
@@ -133,7 +134,9 @@ class Method(BaseEstimator, ABC):
     def convolutions(self, problem: Problem) -> tuple[tuple[int, int, int], int] | None:
         """The image shape and the first width, if the networks are to be convolutional."""
         shape = problem.image_shape
-        if shape is None or self.channels == 0 or (self.channels is None and shape[2] == 1):
+        if shape is None or min(shape[:2]) < SMALLEST_SIDE:
+            return None
+        if self.channels == 0 or (self.channels is None and shape[2] == 1):
             return None
         return shape, self.channels or COLOUR_CHANNELS
 

@@ -25,7 +25,7 @@ def check_settings(method: Method) -> None:
     """Hold each setting to its annotation. No number in a setting is ever negative."""
     hints = get_type_hints(type(method))
     for name, value in method.get_params(deep=False).items():
-        if wanted := _unmet(hints[name], value, positive=name in NEVER_ZERO):
+        if wanted := _unmet(hints.get(name), value, positive=name in NEVER_ZERO):
             raise InputError(f"{type(method).__name__}'s {name} must be {wanted}, not {value!r}.")
     if len(method.batch_sizes) != 2 or min(method.batch_sizes) < 2:
         raise InputError("batch_sizes must be two sizes, labeled and unlabeled, of 2 or more.")
