@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
 
 from fewlabels import InputError, SemiSupervisedClassifier
 from fewlabels.studies.draws import hide_labels
@@ -116,3 +117,18 @@ def test_the_classes_minus_one_and_one(three_blobs):
     assert fit(X, np.where(y < 0, 0, signs), unlabeled=0).score(X, signs) > 0.98
     with pytest.raises(InputError, match="`unlabeled`"):
         fit(X, signs)
+
+
+def test_one_row_of_sentinels_does_not_set_the_scale():
+    X, truth = (part[:500] for part in load_digits(return_X_y=True))
+    y = hide_labels(truth, 5)
+    wild = np.vstack([X, np.full(64, 9999)])
+    assert fit(wild, [*y, -1]).score(X, truth) > 0.9
+
+
+def test_sorting_by_a_column_does_not_make_it_an_id():
+    random = np.random.default_rng(0)
+    income = np.sort(random.choice(np.arange(20_000, 200_000), 300, replace=False))
+    frame = pd.DataFrame({"id": np.arange(300), "income": income})
+    classifier = fit(frame, hide_labels((income > 100_000).astype(int), 10))
+    assert list(classifier.features_.left_out) == ["id"]

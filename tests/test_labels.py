@@ -48,6 +48,8 @@ def test_a_named_marker_frees_minus_one():
         (["a", "a", None], "only one class, 'a'"),
         ([-1, 1, 1, -1], "`unlabeled`"),
         (np.linspace(0, 1, 50), "continuous"),
+        (np.array([0, 1, -1, -1, -1]).astype(np.uint8), "unlabeled=255"),
+        (np.array(["a", "b", np.nan, np.nan, np.nan]), "unlabeled=.nan."),
     ],
 )
 def test_labels_that_teach_nothing_are_refused(y, cause):

@@ -155,6 +155,8 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         labeled = labels.labeled
         if len(labeled) == 0:
             raise InputError("There are no labels to score against.")
+        if not set(labels.classes.tolist()) & set(self.classes_.tolist()):
+            raise InputError(f"No label in y is among the classes {self.classes_.tolist()[:10]}.")
         truth = labels.classes[labels.codes[labeled]].astype(object)
         weights = None if sample_weight is None else np.asarray(sample_weight)[labeled]
         return float(np.average(predicted[labeled].astype(object) == truth, weights=weights))

@@ -49,11 +49,11 @@ def read_labels(y: Any, unlabeled: Any = "auto") -> Labels:
     except TypeError as error:
         raise InputError("Each label in y must be one value, not a list.") from error
     names = list(distinct)
-    marker = unlabeled
+    marker = None if unlabeled is pd.NA else unlabeled
     if isinstance(unlabeled, str) and unlabeled == "auto":
-        marker = None if (codes == UNLABELED).any() or "" in names else -1
+        marker = None if (codes == UNLABELED).any() or "" in names or b"" in names else -1
     # A list that mixes strings with a numeric marker turns it into text on its way into NumPy.
-    absent = ["", marker, str(marker)] if isinstance(marker, Real) else ["", marker]
+    absent = ["", b"", marker, *([str(marker)] if isinstance(marker, Real) else [])]
     kept = [index for index, name in enumerate(names) if not any(name == x for x in absent)]
     kept.sort(key=lambda index: _sort_key(names[index]))
     recode = np.full(len(names) + 1, UNLABELED)
@@ -75,6 +75,9 @@ def check_learnable(labels: Labels) -> None:
             raise InputError(
                 "Unknown label type: continuous. The labels look like measurements, not classes."
             )
+    commonest = np.bincount(labels.codes[labels.labeled])
+    if labels.marker == -1 and not marked and commonest.max() > len(labels.codes) / 2:
+        _refuse_mangled_marker(classes[commonest.argmax()])
     if len(classes) == 1:
         advice = "Label rows of at least two classes."
         if labels.marker is not None and marked:
@@ -99,6 +102,16 @@ def as_column(values: Any, name: str) -> np.ndarray:
     if column.ndim != 1:
         raise InputError(f"{name} should be a 1d array, but has the shape {column.shape}.")
     return column
+
+
+def _refuse_mangled_marker(name: Any) -> None:
+    """NumPy turns -1 into 255 among bytes, and NaN into "nan" among strings."""
+    wrapped = isinstance(name, np.unsignedinteger) and name == np.iinfo(name.dtype).max
+    if wrapped or (isinstance(name, np.str_) and name in ("nan", "None")):
+        raise InputError(
+            f"Most rows have the label {name.item()!r}. If that means no label, pass "
+            f"unlabeled={name.item()!r}; if it is a class, pass unlabeled=None."
+        )
 
 
 def _sort_key(name: Any) -> tuple[str, Any]:

@@ -7,9 +7,10 @@ from scipy import stats
 from sklearn.kernel_ridge import KernelRidge
 
 from fewlabels.auto import refiners
-from fewlabels.auto.assessment import Examination, wilson
+from fewlabels.auto.assessment import wilson
 from fewlabels.auto.blend import blend
 from fewlabels.auto.calibration import calibrate
+from fewlabels.auto.examination import Examination
 from fewlabels.auto.folds import Folds, make_folds
 from fewlabels.auto.gaussians import POOLED, ROUND, log_densities, quadratic_terms
 from fewlabels.auto.shares import estimate_shares, match_shares
@@ -60,7 +61,7 @@ def test_no_member_sees_the_labels_of_its_fold():
     def first_members_scores(labels):
         torch.manual_seed(1)
         folds, views, shares = plain_folds(labels), Views(rows, 3), torch.ones(3) / 3
-        scores = [teacher(200)[0] for teacher in first_round(views, folds, 10).values()]
+        scores = [teacher(200)[0] for teacher in first_round(views, folds, 10)[0].values()]
         start = torch.randn(6, 200, 3)
         scores.append(refiners.settle_on_graph(start, views.graph, folds, shares)[0])
         scores.append(refiners.self_train(start, views, folds, shares, 5, rows.device)[0])

@@ -76,3 +76,36 @@ def test_a_pool_larger_than_the_teachers_sample(three_blobs, monkeypatch, labels
     monkeypatch.setattr(folds, "MAX_LABELS", 40)
     X, truth, _ = three_blobs
     assert fit(X, hide_labels(truth, labels_per_class)).score(X, truth) > 0.98
+
+
+def test_on_a_small_pool_the_student_ignores_noise_columns():
+    X = np.random.default_rng(3).normal(size=(2300, 20))
+    truth = (X[:, 0] > 0).astype(int)
+    classifier = fit(X[:300], hide_labels(truth[:300], 30, "natural", 3))
+    accuracy = classifier.score(X[300:], truth[300:])
+    assert accuracy > 0.93
+    assert classifier.verdict_.interval[0] < accuracy
+
+
+def test_a_student_that_learns_a_small_pool_by_heart_is_found_out():
+    X = np.random.default_rng(3).normal(size=(2300, 20))
+    truth = (X[:, 0] * X[:, 1] > 0).astype(int)
+    classifier = fit(X[:300], truth[:300])
+    accuracy = classifier.score(X[300:], truth[300:])
+    assert classifier.verdict_.accuracy == pytest.approx(accuracy, abs=0.08)
+    assert classifier.verdict_.outcome == "no gain"
+
+
+def test_two_well_labeled_classes_do_not_speak_for_eight_others():
+    X, truth = (part[:500] for part in load_digits(return_X_y=True))
+    y = np.where(np.isin(truth, [0, 6]), hide_labels(truth, 15), hide_labels(truth, 1))
+    assert fit(X, y).verdict_.accuracy is None
+
+
+def test_rows_that_repeat_labeled_ones_count_as_known():
+    category = np.random.default_rng(0).integers(12, size=500)
+    X, truth = np.eye(12)[category], category % 2
+    classifier = fit(X, hide_labels(truth, 50))
+    assert classifier.score(X, truth) == 1
+    assert classifier.verdict_.accuracy > 0.95
+    assert classifier.verdict_.outcome != "helped"

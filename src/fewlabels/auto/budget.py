@@ -20,7 +20,7 @@ class Budget:
 BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(10_000, 30, 150, 1200, (256, 128, 128), 8e-3),
     "normal": Budget(20_000, 60, 400, 3200, (384, 256, 128), 7e-3),
-    "thorough": Budget(60_000, 200, 1500, 20_000, (512, 384, 256), 4e-3),
+    "thorough": Budget(60_000, 200, 1000, 16_000, (384, 256, 128), 6e-3),
 }
 
 

@@ -1,7 +1,8 @@
 """The sample that the teachers study, and the cross-validation on its labeled rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,7 +15,16 @@ from fewlabels.training.data import TrainingData
 
 N_FOLDS = 5
 MIN_HELD_OUT = 8  # independent rows; fewer say nothing about a teacher
+REPEAT_PROBE = 500  # unlabeled rows that are searched for copies of labeled ones
 MAX_LABELS = 6000  # more would only slow the teachers down; the student sees all
+
+
+class Repeats(NamedTuple):
+    """How often a new row is a copy of a labeled one, and how far such copies agree."""
+
+    share: float = 0.0
+    agreeing: float = 0.0
+    compared: int = 0
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Folds:
     labels: Tensor
     units: Tensor  # labeled rows of one unit are duplicates, or of one group
     fold: Tensor  # -1 for a row that is never held out
+    repeats: Repeats = field(default_factory=Repeats)
 
     @cached_property
     def n_classes(self) -> int:
@@ -62,9 +73,27 @@ def make_folds(data: TrainingData, groups: np.ndarray, sample_size: int) -> Fold
     labeled, labels = data.labeled.cpu()[chosen], data.labels.cpu()[chosen]
     others = torch.randperm(len(data.pool))
     others = others[~torch.isin(others, labeled)][: sample_size - len(labeled)]
-    units = _link(data.pool[labeled].cpu().numpy(), groups[labeled.numpy()])
-    fold = _split(labels.numpy(), units)
-    return Folds(torch.cat([labeled, others]), labels, torch.tensor(units), torch.tensor(fold))
+    positions = torch.cat([labeled, others])
+    # Rounding, because a matrix product may give equal rows different last digits.
+    probe = data.pool[positions[: len(labeled) + REPEAT_PROBE]].round(decimals=4)
+    kinds = probe.unique(dim=0, return_inverse=True)[1].cpu().numpy()
+    units = _link(kinds[: len(labeled)], groups[labeled.numpy()])
+    fold = torch.tensor(_split(labels.numpy(), units))
+    return Folds(
+        positions, labels, torch.tensor(units), fold, _count_repeats(kinds, labels.numpy())
+    )
+
+
+def _count_repeats(kinds: np.ndarray, labels: np.ndarray) -> Repeats:
+    """Equal rows are of one kind. The labeled rows come first."""
+    known, others = np.split(kinds, [len(labels)])
+    copies = np.bincount(known)[known] - 1
+    _, pair, counts = np.unique([known, labels], axis=1, return_inverse=True, return_counts=True)
+    repeated = copies > 0
+    # A copy counts as right if most of the other copies share its label, and half on a tie.
+    majority = np.sign(2 * (counts[pair.ravel()] - 1) - copies)[repeated]
+    share = np.isin(others, known).mean() if len(others) else repeated.mean()
+    return Repeats(float(share), float((majority + 1).sum() / 2), int(repeated.sum()))
 
 
 def _choose_labels(labels: Tensor) -> Tensor:
@@ -75,15 +104,14 @@ def _choose_labels(labels: Tensor) -> Tensor:
     return order[keep]
 
 
-def _link(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def _link(kinds: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Number the sets of rows that are tied together by equal features or by a group."""
     ties = []
-    # Rounding, because a matrix product may give equal rows different last digits.
-    for keys in (rows.round(4), groups):
-        _, first, kind = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        ties.append(first[kind.ravel()])
-    ends = np.tile(np.arange(len(rows)), 2), np.concatenate(ties)
-    links = sparse.coo_array((np.ones(2 * len(rows)), ends), shape=(len(rows), len(rows)))
+    for keys in (kinds, groups):
+        _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+        ties.append(first[kind])
+    ends = np.tile(np.arange(len(kinds)), 2), np.concatenate(ties)
+    links = sparse.coo_array((np.ones(2 * len(kinds)), ends), shape=(len(kinds), len(kinds)))
     return sparse.csgraph.connected_components(links, directed=False)[1].astype(np.int64)
 
 

@@ -72,7 +72,8 @@ def _jackknife(estimates: Tensor, label_counts: Tensor) -> Tensor:
     if len(estimates) < 2:  # without folds, the count hangs on where a single label happens to lie
         return 3 / label_counts
     variance = (len(estimates) - 1) * estimates.var(0, correction=0)
-    return (variance + variance.mean()) / 2
+    # Folds that stray on a rare class must not argue it back to an equal share.
+    return ((variance + variance.mean()) / 2).clamp_max(0.1 * len(label_counts))
 
 
 def _shrink(estimate: Tensor, variance: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from fewlabels.auto.budget import BUDGETS, scaled
 from fewlabels.auto.lesson import Lesson
 from fewlabels.auto.perturbation import Perturbation, along_the_data, towards_the_boundary
 from fewlabels.auto.refiners import INPUT_LENGTH
+from fewlabels.graph.neighbours import typical_spacing
 from fewlabels.methods.base import Problem
 from fewlabels.networks.base import Predictor
 from fewlabels.networks.custom import Custom
@@ -36,6 +37,7 @@ class Course:
     shares: Tensor
     self_training: bool
     freedom: float  # from 0, held close to the targets, to 1, on its own virtual labels
+    emphasis: Tensor  # a factor for each column, or one for all
 
     def lesson(self, perturb: Perturbation) -> Lesson:
         return Lesson(
@@ -72,8 +74,9 @@ def teach(
             network, data, lambda rows, *_: distort(rows.detach(), shape), IMAGE_RATE, IMAGE_BATCH
         )
     centre = data.pool.mean(0)
-    scale = INPUT_LENGTH / float(data.pool.var(0).sum().sqrt())
-    data, spacing = replace(data, pool=(data.pool - centre).mul_(scale)), scale * problem.spacing
+    scale = course.emphasis * INPUT_LENGTH / (course.emphasis * data.pool.std(0)).norm()
+    data = replace(data, pool=(data.pool - centre).mul_(scale))
+    spacing = typical_spacing(data.pool)
     network = MLP([problem.width, *budget.student_hidden, problem.n_classes])
     perturb = along_the_data(data.pool, spacing) if signal else towards_the_boundary(spacing)
     history = run(network, data, perturb, budget.student_rate, BATCH)

@@ -33,6 +33,7 @@ class Study:
     blended: Tensor
     labels_only: Tensor
     weights: dict[str, float]  # of the teachers in the first blend
+    stretch: Tensor  # a factor for each column of `views.rows`, by its relevance to the forest
     support: float  # the self-trained network's weight in the second
     mending: float  # errors mended less errors made, per answer that self-training changes
 
@@ -45,7 +46,7 @@ def consult_teachers(
     count = len(folds.positions)
     views = Views(data.pool[folds.positions].cpu(), folds.n_classes)
     with working("Consulting the teachers"):
-        teachers = first_round(views, folds, budget.trees)
+        teachers, stretch = first_round(views, folds, budget.trees)
         standard = {name: teachers[name] for name in LABELS_ONLY}
         labels_only = blend(standard, folds, len(folds.labels) + PROBE_ROWS)
         first = blend(teachers, folds, count, None if len(folds.tested) else UNTESTED_PRIORS)
@@ -70,6 +71,7 @@ def consult_teachers(
         second.logits,
         labels_only.logits,
         first.weights,
+        stretch,
         support=second.weights.get("network", 0.0),
         mending=(won - lost + MENDING_PRIOR * MENDING_WEIGHT) / (won + lost + MENDING_WEIGHT),
     )

@@ -26,8 +26,11 @@ MAX_CENTRES = 600
 RIDGE = 0.03
 
 
-def first_round(views: Views, folds: Folds, trees: int) -> dict[str, Teacher]:
-    """Fit every teacher. Each suits another kind of data, and cross-validation tells which."""
+def first_round(views: Views, folds: Folds, trees: int) -> tuple[dict[str, Teacher], Tensor]:
+    """Fit every teacher, and say how to stretch each column to follow its relevance.
+
+    Each teacher suits another kind of data, and cross-validation tells which.
+    """
     centres = min(len(folds.labels), MAX_CENTRES)
     slow_rows, slow_graph = views.slow
     forests = _fit_forests(views.rows, folds, trees)
@@ -39,7 +42,7 @@ def first_round(views: Views, folds: Folds, trees: int) -> dict[str, Teacher]:
     def on_view(rows: Tensor) -> Teacher:
         return kernel_ridge(distance_kernel(rows, centres), folds.one_hot, folds.known)
 
-    return {
+    teachers = {
         "linear": _linear(views.rows, folds),
         "forest": _voting(forests, views.rows),
         "kernel": on_view(views.rows),
@@ -51,6 +54,7 @@ def first_round(views: Views, folds: Folds, trees: int) -> dict[str, Teacher]:
         "graph": _propagation(views.graph, folds),
         "slow graph": _propagation(slow_graph, folds),
     }
+    return teachers, _stretch(forests[-1], views.rows)
 
 
 def fixed(scores: Tensor) -> Teacher:
@@ -109,13 +113,16 @@ def _by_relevance(
     forests: list[ExtraTreesClassifier], rows: Tensor, folds: Folds, centres: int
 ) -> Teacher:
     """Kernel ridge with each column stretched by its importance to the member's own forest."""
-    standard = functional.normalize(rows, dim=0)
     members = []
     for forest, known in zip(forests, folds.known, strict=True):
-        stretch = torch.from_numpy(forest.feature_importances_).float().clamp_min(0) ** 0.75
-        kernel = distance_kernel(standard * stretch, centres)
+        kernel = distance_kernel(rows * _stretch(forest, rows), centres)
         members.append(kernel_ridge(kernel, folds.one_hot, known[None]))
     return lambda count: torch.cat([member(count) for member in members])
+
+
+def _stretch(forest: ExtraTreesClassifier, rows: Tensor) -> Tensor:
+    importance = torch.from_numpy(forest.feature_importances_).float().clamp_min(0)
+    return importance**0.75 / rows.norm(dim=0).clamp_min(1e-12)
 
 
 def _fit_members(build: Callable, rows: Tensor, folds: Folds) -> list:

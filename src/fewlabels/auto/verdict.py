@@ -43,8 +43,9 @@ class Verdict:
             f"classified correctly (90% interval: {_percent(low)} to {_percent(high)}). The labels "
             f"alone give about {_percent(self.supervised_accuracy)}. {self.reason}"
         )
-        weakest = sorted(self.recall, key=lambda name: self.recall[name] or 0.0)[:CLASSES_SHOWN]
-        heading = "By class" if len(weakest) == len(self.recall) else "The weakest classes"
+        recall = {name: 2.0 if value is None else value for name, value in self.recall.items()}
+        weakest = sorted(recall, key=recall.__getitem__)[:CLASSES_SHOWN]
+        heading = "By class" if len(weakest) == len(recall) else "The weakest tested classes"
         lines = [
             f"  {name}: {_percent(self.class_shares[name])} of the rows, precision "
             f"{_percent(self.precision[name])}, recall {_percent(self.recall[name])}"

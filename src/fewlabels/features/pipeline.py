@@ -15,6 +15,7 @@ from fewlabels.features.encoders.choice import EncoderChoice, EncoderNames
 from fewlabels.features.encoders.sparse import SparseEncoder
 from fewlabels.features.fitted import CPU, Features, as_tensor, side_by_side
 from fewlabels.features.inputs import Rows
+from fewlabels.features.outliers import tame_, without_wild_rows
 from fewlabels.features.projection import fit_projection
 from fewlabels.features.scaling import fit_pixel_scaling, fit_scaling, shares_one_unit
 from fewlabels.features.selection import choose_columns
@@ -66,11 +67,11 @@ def fit_features(
         widest = 2 * (components or 0) if features.shared_unit else WIDE_TABLE
         if components is not None and width > widest:
             scaled = features.combine(numbers[chosen], indicators[chosen])
-            features.projection = fit_projection(scaled, components)
+            features.projection = fit_projection(without_wild_rows(scaled), components)
     pool = features.combine(numbers, indicators)
     if not (pool.amax(0) > pool.amin(0)).any():
         raise InputError("Every column is constant, so nothing tells the classes apart.")
-    return features, pool
+    return features, tame_(pool) if features.shared_unit else pool
 
 
 def _choose_encoders(rows: Rows, features: Features, names: EncoderNames) -> list[Encoder]:
@@ -90,7 +91,9 @@ def _choose_encoders(rows: Rows, features: Features, names: EncoderNames) -> lis
 def _fit_scaling(features: Features, sample: Tensor, measured: int, has_indicators: bool) -> None:
     """The sample's first `measured` columns are the table's own, and the rest are embeddings."""
     if not features.embeddings:
-        features.shared_unit = not has_indicators and shares_one_unit(sample)
+        tame = without_wild_rows(sample)
+        features.shared_unit = not has_indicators and shares_one_unit(tame)
+        sample = tame if features.shared_unit else sample
     else:
         features.shared_unit = not has_indicators and not measured
     own = sample if features.shared_unit else sample[:, :measured]

@@ -131,9 +131,9 @@ class Candidate:
         return None
 
     def _counts_rows(self) -> bool:
-        """Whether distinct numbers are whole, and ascend or are too dense to differ by luck."""
+        """Whether distinct numbers are whole, and evenly stepped or too dense to differ by luck."""
         (values,) = self.column().numbers(self.cells)
         if not np.isfinite(values).all() or (values % 1).any():
             return False
         expected_repeats = len(values) ** 2 / (2 * np.ptp(values))
-        return bool((np.diff(values) > 0).all() or expected_repeats > 10)
+        return bool(np.ptp(np.diff(values)) == 0 or expected_repeats > 10)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import torch
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
@@ -17,6 +18,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 from sklearn.svm import SVC
 
+from fewlabels.features.scaling import shares_one_unit
 from fewlabels.labels import UNLABELED
 
 Builder = Callable[[float, int], BaseEstimator]  # from logistic regression's C, and a seed
@@ -61,14 +63,19 @@ class Baseline:
 
 def _encoder(X: Any) -> BaseEstimator:
     """Standardized numbers and one-hot categories for a frame, and pixels in [0, 1]."""
+    numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
     if isinstance(X, pd.DataFrame):
-        numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
-        categories = OneHotEncoder(handle_unknown="ignore", max_categories=100)
+        categories = make_pipeline(
+            FunctionTransformer(lambda frame: frame.map(str)),
+            OneHotEncoder(handle_unknown="ignore", max_categories=100),
+        )
         return make_column_transformer(
             (numbers, make_column_selector(dtype_include="number")),
             (categories, make_column_selector(dtype_exclude="number")),
             sparse_threshold=0,
         )
+    if X.ndim == 2 and not shares_one_unit(torch.tensor(X[:2000], dtype=torch.float64)):
+        return numbers
     scale = np.float32(255 if X.dtype == np.uint8 else 1)
     flat = FunctionTransformer(lambda rows: rows.reshape(len(rows), -1) / scale)
     return make_pipeline(flat, SimpleImputer(copy=False)) if np.isnan(X).any() else flat
