@@ -1,6 +1,8 @@
 import json
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from safetensors import safe_open
@@ -94,3 +96,13 @@ def test_a_failed_save_leaves_the_earlier_file_whole(fitted, path, monkeypatch):
         fitted.save(path)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_file_of_format_1_still_opens_whole():
+    data = Path(__file__).parent / "data"
+    expected = json.loads((data / "format-1.json").read_text())
+    loaded = load(data / "format-1.safetensors")
+    probabilities = loaded.predict_proba(pd.DataFrame(expected["rows"]))
+    np.testing.assert_allclose(probabilities, expected["probabilities"], atol=1e-4)
+    assert loaded.classes_.tolist() == ["a", "b", "c"]
+    assert loaded.verdict_.accuracy == expected["accuracy"]
