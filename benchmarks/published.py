@@ -33,7 +33,6 @@ PUBLISHED = {
 PERTURBATION = {"hidden": (512, 256, 128), "epsilon": 1.6, "batch_sizes": (32, 256)}
 GAME = {
     "components": 48,
-    "learning_rate": 3e-2,
     "unlabeled_weight": 8.0,
     "input_noise": 0.3,
     "noise": 0.3,

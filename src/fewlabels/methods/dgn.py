@@ -22,8 +22,7 @@ KL_WARM_UP = 0.3  # share of M1's steps; at full weight from the start, the KL t
 class RowDecoder(nn.Module):
     """-log p(row | code), with the row taken as bits if it nearly is, and else as a Gaussian.
 
-    The variance is fixed by the neighbour distances. A learned one collapses on the values that
-    tables repeat, and the codes then describe those and not the classes.
+    The variance is fixed by the neighbour distances: a learned one classifies tables worse.
     """
 
     def __init__(self, widths: Sequence[int], problem: Problem) -> None:
@@ -43,11 +42,11 @@ class LatentDecoder(nn.Module):
 
     def __init__(self, widths: Sequence[int], m1: LatentClassifier) -> None:
         super().__init__()
-        self.network, self.active = DenseGaussian([*widths, len(m1.active)]), lambda: m1.active
+        self.network, self.m1 = DenseGaussian([*widths, len(m1.active)]), m1
 
     def forward(self, codes: Tensor, latents: Tensor) -> Tensor:
-        mean, log_variance = self.network(codes)
-        return losses.gaussian_surprise(latents, mean * self.active(), log_variance * self.active())
+        mean, log_variance = (part * self.m1.active for part in self.network(codes))
+        return losses.gaussian_surprise(latents, mean, log_variance)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -132,18 +131,15 @@ class DGN(Method):
         def objective(batch: Batch) -> Terms:
             labeled, rows = observe(batch.labeled), observe(batch.unlabeled)
             one_hot = torch.eye(classes, device=rows.device)
-            class_costs = cost(
-                rows[:, None].expand(-1, classes, -1), one_hot.repeat(len(rows), 1, 1)
-            )
+            once_a_class = rows[:, None].expand(-1, classes, -1)
+            class_costs = cost(once_a_class, one_hot.expand(len(rows), -1, -1))
+            mistakes = losses.cross_entropy(classifier(labeled), batch.labels)
             return {
                 "unlabeled bound": losses.unlabeled_bound(classifier(rows), class_costs),
                 "labeled bound": share * cost(labeled, one_hot[batch.labels]).mean(),
-                "labeled": self.labeled_weight
-                * losses.cross_entropy(classifier(labeled), batch.labels),
+                "labeled": self.labeled_weight * mistakes,
             }
 
         steps = self.count_steps(problem, steps_for(problem, 1500, 8000))
-        update = Update(
-            nn.ModuleList([classifier, encoder, decoder]), objective, self.peak_rate(problem)
-        )
-        return self.stage("m2", steps, update)
+        networks = nn.ModuleList([classifier, encoder, decoder])
+        return self.stage("m2", steps, Update(networks, objective, self.peak_rate(problem)))
