@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--tasks", nargs="+", default=["ag_news", "banking77", "mnist"])
     parser.add_argument("--methods", nargs="+", default=["poisson", "poisson_mbo"])
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(5, 10))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(10, 15))
     arguments = parser.parse_args()
     log = Log(RESULTS / "graph_peers.jsonl")
     for name in arguments.tasks:

@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--tasks", nargs="+", default=list(LABELS_PER_CLASS))
     parser.add_argument("--methods", nargs="+", default=["auto", *BASELINES])
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(5, 10))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(10, 15))
     parser.add_argument("--log", type=Path, default=RESULTS / "suite.jsonl")
     arguments = parser.parse_args()
     log = Log(arguments.log)

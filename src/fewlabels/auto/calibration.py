@@ -8,7 +8,7 @@ from torch import Tensor
 
 LOG_TEMPERATURES = (-3.0, 5.0)
 ROWS_USED = 5000
-UNSEEN_ERRORS = 0.25  # the share of the errors that no confidence foretells
+UNSEEN_ERRORS = 0.1  # the share of the errors that no confidence foretells
 
 
 @dataclass(frozen=True)

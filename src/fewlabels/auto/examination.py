@@ -14,7 +14,7 @@ from fewlabels.auto.shares import is_balanced
 OVERCONFIDENCE = 1.2  # a blend tuned on few labels errs this much more often than it expects
 # A blend's error rate is about this many times the rate at which its folds contradict it, plus
 # the least error. That holds with few labels, so its weight fades from `FEW_LABELS` on.
-ERRORS_PER_WAVERING, LEAST_ERROR, FEW_LABELS = 3.0, 0.01, 50
+ERRORS_PER_WAVERING, LEAST_ERROR, FEW_LABELS = 2.3, 0.03, 50
 
 
 @dataclass(frozen=True)
