@@ -59,7 +59,7 @@ class Verdict:
 
     @classmethod
     def rebuild(cls, description: dict[str, Any], classes: list[Any]) -> "Verdict":
-        fields = description | {
+        fields: dict[str, Any] = description | {
             name: dict(zip(classes, description[name], strict=True)) for name in _PER_CLASS
         }
         fields["interval"] = fields["interval"] and tuple(fields["interval"])
