@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
+from fewlabels.advice.familiarity import fit_familiarity
 from fewlabels.auto.calibration import calibrate
 from fewlabels.auto.pipeline import COMPONENTS, fit_auto
 from fewlabels.auto.shares import read_shares
@@ -117,9 +118,10 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
             else:
                 plan = method.plan(problem)
                 predictor, extras, history = plan.predictor, plan.extras, train(plan.stages, data)
-        logits = infer(predictor.eval(), data.pool).cpu()
-        if not logits.isfinite().all():
-            raise TrainingError("Training diverged: the network's outputs are not finite.")
+            logits = infer(predictor.eval(), data.pool).cpu()
+            if not logits.isfinite().all():
+                raise TrainingError("Training diverged: the network's outputs are not finite.")
+            familiarity = fit_familiarity(data.pool, logits)
         calibration = calibrate(logits, verdict.accuracy if verdict else None)
         self._adopt(
             Model(
@@ -129,11 +131,13 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
                 predictor,
                 history,
                 calibration,
+                familiarity,
                 extras,
                 verdict,
             )
         )
         self.label_distributions_ = labels.overrule(calibration.probabilities(logits).numpy())
+        self._pool = data.pool.cpu()
         self.transduction_ = self.classes_[self.label_distributions_.argmax(1)]
         return self
 
@@ -146,6 +150,14 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         """The likeliest class of each row."""
         likeliest = self.predict_proba(X).argmax(1)
         return self.classes_[likeliest]
+
+    def unfamiliarity(self, X: Any) -> np.ndarray:
+        """From 0 to 1, how much each row looks like none of the classes.
+
+        It is the share of the pool that looks more familiar, so rows like the pool's average 0.5.
+        """
+        check_is_fitted(self)
+        return self.model_.answers(self.features_.transform(as_rows(X))).unfamiliarity
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label."""

@@ -30,7 +30,11 @@ Json = dict[str, Any]
 
 def write_model(model: Model, parameters: Json, path: str | PathLike[str]) -> None:
     """Write the model, and the estimator's parameters, whole or not at all."""
-    networks: dict[str, Network] = {"predictor": model.predictor, **model.extras}
+    networks: dict[str, Network] = {
+        "predictor": model.predictor,
+        "familiarity": model.familiarity,
+        **model.extras,
+    }
     description = {
         "format": FORMAT_VERSION,
         "parameters": _describe_parameters(parameters),
@@ -98,6 +102,7 @@ def _rebuild(description: Json, tensors: dict[str, Tensor], own: nn.Module | Non
         marker=description["marker"],
         features=Features.rebuild(description["features"], section("features")),
         predictor=networks.pop("predictor"),
+        familiarity=networks.pop("familiarity"),
         extras=networks,
         calibration=Calibration(**description["calibration"]),
         verdict=verdict and Verdict.rebuild(verdict, classes.tolist()),

@@ -51,7 +51,7 @@ def failing_fit(monkeypatch):
 
 def test_fit_keeps_the_cells_and_adds_a_class_to_every_row(fitted):
     pool, written = read_csv(fitted / "pool.csv"), read_csv(fitted / "predictions.csv")
-    assert list(written) == [*pool, "predicted", "confidence"]
+    assert list(written) == [*pool, "predicted", "confidence", "unfamiliarity"]
     pd.testing.assert_frame_equal(written[list(pool)], pool)
     assert written["predicted"].tolist() == shop()["label"].tolist()
     assert written["confidence"].astype(float).between(0.5, 1).all()

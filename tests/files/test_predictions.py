@@ -13,7 +13,9 @@ def write(tmp_path):
 
     def write(data, predicted="a"):
         path, n = tmp_path / "out.csv", len(data.X)
-        write_predictions(path, data.cells, np.array([predicted] * n), np.full(n, 2 / 3))
+        write_predictions(
+            path, data.cells, np.array([predicted] * n), np.full(n, 2 / 3), np.full(n, 0.5)
+        )
         return path.read_text(encoding="utf-8")
 
     return write
@@ -22,8 +24,8 @@ def write(tmp_path):
 def test_cells_come_back_as_typed(read, write):
     data = read('zip,size,note,label\n007,1.50,"say ""hi"", Zoë",SPAM\n120,n/a,"a\nb",\n')
     assert write(data, "None") == (
-        "zip,size,note,label,predicted,confidence\n"
-        '007,1.50,"say ""hi"", Zoë",SPAM,None,0.6667\n120,n/a,"a\nb",,None,0.6667\n'
+        "zip,size,note,label,predicted,confidence,unfamiliarity\n"
+        '007,1.50,"say ""hi"", Zoë",SPAM,None,0.6667,0.5\n120,n/a,"a\nb",,None,0.6667,0.5\n'
     )
 
 
@@ -40,19 +42,22 @@ def test_a_predictions_file_comes_back_as_the_file_it_was(read, write):
     again = read(write(first))
     pd.testing.assert_frame_equal(again.X, first.X)
     assert again.y.tolist() == ["=a", None]
-    assert again.notes == ["Left out 'predicted', 'confidence': output of an earlier run."]
+    assert again.notes == [
+        "Left out 'predicted', 'confidence', 'unfamiliarity': output of an earlier run."
+    ]
     assert write(again) == write(first)
 
 
 def test_the_users_own_confidence_column_is_kept_and_used(read, write):
     text = write(read("confidence,label\n5,a\n"))
-    assert text == "confidence,label,fewlabels_predicted,fewlabels_confidence\n5,a,a,0.6667\n"
+    added = "fewlabels_predicted,fewlabels_confidence,fewlabels_unfamiliarity"
+    assert text == f"confidence,label,{added}\n5,a,a,0.6667,0.5\n"
     assert list(read(text).X) == ["confidence"]
 
 
 def test_long_ids_from_json_are_written_in_full(read, write):
     data = read('{"id": 12345678901234.0, "label": 1}\n{"label": 2}', "data.jsonl")
-    assert write(data).splitlines()[1] == "12345678901234,1,a,0.6667"
+    assert write(data).splitlines()[1] == "12345678901234,1,a,0.6667,0.5"
 
 
 def test_a_failed_write_leaves_the_old_file(read, write, tmp_path, monkeypatch):

@@ -19,3 +19,4 @@ class Dataset:
     groups: np.ndarray | None = None
     unlabeled: Any = None  # the classifier's parameter of that name
     habits: Habits = field(default_factory=Habits)
+    label_column: str | None = None  # its name among the cells of a training table

@@ -36,3 +36,4 @@ class Roles:
     columns: Sequence[str] | None = None
     ignore: Sequence[str] | None = None
     categories: Sequence[str] | None = None
+    label_optional: bool = False  # a file without the label column has no labels yet

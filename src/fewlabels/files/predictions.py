@@ -14,7 +14,7 @@ from fewlabels.errors import InputError
 from fewlabels.files.table import Column, as_text
 from fewlabels.runtime.atomic import replacing
 
-_ADDED = ("predicted", "confidence")
+_ADDED = ("predicted", "confidence", "unfamiliarity")
 _PREFIX = "fewlabels_"  # for an input that has its own column of such a name
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"[\t\r]|[=+\-@](?s:.)"
@@ -26,8 +26,8 @@ def own_columns(names: Collection[str]) -> list[str]:
     """The columns that an earlier run added. One of the names alone is the user's own."""
     for prefix in (_PREFIX, ""):
         added = [prefix + name for name in _ADDED]
-        if all(name in names for name in added):
-            return added
+        if all(name in names for name in added[:2]):  # people delete a column that they don't need
+            return [name for name in added if name in names]
     return []
 
 
@@ -50,16 +50,26 @@ def check_format(path: Path) -> None:
 
 
 def write_predictions(
-    path: Path, cells: pa.Table, predicted: np.ndarray, confidence: np.ndarray
+    path: Path,
+    cells: pa.Table,
+    predicted: np.ndarray,
+    confidence: np.ndarray,
+    unfamiliarity: np.ndarray,
 ) -> None:
     """A row whose confidence is NaN gets no prediction."""
-    check_format(path)
     prefix = ""
     while any(prefix + name in cells.column_names for name in _ADDED):
         prefix += _PREFIX
-    added = (list(map(str, predicted)), confidence.astype(float).round(4))
+    scores = (score.astype(float).round(4) for score in (confidence, unfamiliarity))
+    added = (list(map(str, predicted)), *scores)
     for name, values in zip(_ADDED, added, strict=True):
         cells = cells.append_column(prefix + name, pa.array(values, mask=np.isnan(confidence)))
+    write_cells(path, cells)
+
+
+def write_cells(path: Path, cells: pa.Table) -> None:
+    """Write a table in the format that its name ends in, whole or not at all."""
+    check_format(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as scratch:
         if path.suffix.lower() == ".parquet":

@@ -22,10 +22,12 @@ def read_for_training(
 ) -> Dataset:
     """Type each column by its cells. In a file meant to be `fully_labeled`, -1 is a class."""
     table = _read(path, [roles.label, *(roles.columns or ())], layout, for_labels=True)
-    label = table.find(roles.label, "--label")
+    label = table.match(roles.label) if roles.label_optional else table.find(roles.label, "--label")
     group = None if roles.group is None else table.find(roles.group, "--group")
-    names = _feature_names(table, roles, {label, group or label})
-    y = labels.training_labels(table, label, roles)
+    names = _feature_names(table, roles, {name for name in (label, group) if name is not None})
+    y = np.full(len(table.lines), None)
+    if label is not None:
+        y = labels.training_labels(table, label, roles)
     if roles.unlabeled is None and not fully_labeled:
         labels.refuse_placeholder(table, y)
 
@@ -35,7 +37,7 @@ def read_for_training(
     X = X.astype(dict.fromkeys(set(categories) & set(names), "category"))  # and so never text
     groups = None if group is None else _group_numbers(table, group)
     cells = table.cells.drop_columns(_old_output(table, {label, group, *names}))
-    return Dataset(X, y, cells, table.notes, groups, roles.unlabeled or None, reader.habits)
+    return Dataset(X, y, cells, table.notes, groups, roles.unlabeled or None, reader.habits, label)
 
 
 def read_for_model(

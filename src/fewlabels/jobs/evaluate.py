@@ -42,7 +42,7 @@ def run_evaluate(model: Path, data: Path, roles: Roles, layout: Layout, **settin
             f"{data} has the labels {listing(unknown)}, but the model's classes are "
             f"{listing(classes)}. Is --label the right column?"
         )
-    predicted, confidence = (column[labeled] for column in answers(classifier, dataset.X))
+    predicted, confidence, _ = (column[labeled] for column in answers(classifier, dataset.X))
     answered = ~np.isnan(confidence)
     if not answered.any():
         raise InputError(f"None of the labeled images in {data} can be read.")

@@ -58,7 +58,10 @@ def run_fit(
     confidence = classifier.label_distributions_.max(axis=1)
     if classifier.features_.takes_only_images:
         confidence[np.setdiff1d(np.array(unreadable, int), labels.labeled)] = np.nan
-    write_predictions(predictions_path, dataset.cells, classifier.transduction_, confidence)
+    unfamiliarity = classifier.model_.answers(classifier._pool).unfamiliarity
+    write_predictions(
+        predictions_path, dataset.cells, classifier.transduction_, confidence, unfamiliarity
+    )
     _print_columns(classifier.features_)
     if classifier.verdict_ is not None:
         print(f"\n{classifier.verdict_}")

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.features.inputs import IMAGE_COLUMN
@@ -22,7 +24,10 @@ def training_data(
     path: Path, roles: Roles, layout: Layout, *, fully_labeled: bool = False
 ) -> Dataset:
     if is_archive(path):
-        dataset = _with_labels(path, read_arrays(path, roles))
+        dataset = read_arrays(path, roles)
+        if dataset.y is None and roles.label_optional:
+            dataset.y = np.full(len(dataset.X), None)
+        _with_labels(path, dataset)
     else:
         dataset = read_for_training(path, roles, layout, fully_labeled=fully_labeled)
     print_lines(dataset.notes)

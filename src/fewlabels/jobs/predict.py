@@ -16,6 +16,6 @@ def run_predict(model: Path, data: Path, output: Path, layout: Layout, **setting
     check_format(output)
     classifier = load(model_file(model), **settings)
     dataset = model_data(data, classifier, layout)
-    predicted, confidence = answers(classifier, dataset.X)
-    write_predictions(output, dataset.cells, predicted, confidence)
+    predicted, *scores = answers(classifier, dataset.X)
+    write_predictions(output, dataset.cells, predicted, *scores)
     print(f"Wrote {len(predicted):,} {'row' if len(predicted) == 1 else 'rows'} to {output}.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
+from fewlabels.features.inputs import as_rows
 from fewlabels.files.images import UnreadableImages
 from fewlabels.jobs.printing import print_lines
 from fewlabels.runtime.progress import showing_progress
@@ -35,10 +36,14 @@ def naming_unreadable() -> Iterator[list[int]]:
         yield rows
 
 
-def answers(classifier: SemiSupervisedClassifier, X: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's class and confidence. That is NaN for a row that is only an unreadable image."""
+def answers(classifier: SemiSupervisedClassifier, X: Any) -> tuple[np.ndarray, ...]:
+    """Each row's class, confidence and unfamiliarity.
+
+    The confidence is NaN for a row that is only an unreadable image.
+    """
     with naming_unreadable() as unreadable, showing_progress("auto"):
-        probabilities = classifier.predict_proba(X)
+        features = classifier.features_.transform(as_rows(X))
+    probabilities, unfamiliarity = classifier.model_.answers(features)
     confidence = probabilities.max(axis=1)
     if classifier.features_.takes_only_images:
         confidence[unreadable] = np.nan
@@ -46,4 +51,4 @@ def answers(classifier: SemiSupervisedClassifier, X: Any) -> tuple[np.ndarray, n
         raise InputError(
             "None of the images can be read. --images says where a table's paths start."
         )
-    return classifier.classes_[probabilities.argmax(axis=1)], confidence
+    return classifier.classes_[probabilities.argmax(axis=1)], confidence, unfamiliarity

@@ -1,0 +1,84 @@
+"""A score for "none of these classes": far from the pool, and between two classes."""
+
+import torch
+from torch import Tensor
+
+from fewlabels.features.projection import Projection, fit_projection
+from fewlabels.graph.neighbours import k_means, nearest
+from fewlabels.networks.base import Network
+
+SAMPLE = 10_000
+WIDEST = 128
+ROWS_PER_LANDMARK = 4
+FEWEST_ROWS = 3  # behind a landmark, so that a model file gives no single row away
+MARGIN_WEIGHT = 0.35
+LEVELS = torch.linspace(0, 0.99, 100)
+
+
+class Familiarity(Network, kind="familiarity"):
+    """Landmarks, each the mean of a few similar rows, and the scale of the pool's own scores."""
+
+    landmarks: Tensor
+    weights: Tensor  # of the distance and of the margin
+    quantiles: Tensor  # of the pool's scores, at `LEVELS`
+
+    def __init__(self, width: int, count: int) -> None:
+        super().__init__(width=width, count=count)
+        self.projection = Projection(width, WIDEST) if width > WIDEST else torch.nn.Identity()
+        self.register_buffer("landmarks", torch.zeros(count, min(width, WIDEST)))
+        self.register_buffer("weights", torch.zeros(2))
+        self.register_buffer("quantiles", torch.zeros(len(LEVELS)))
+
+    def forward(self, rows: Tensor, logits: Tensor) -> Tensor:
+        """From 0 to 1: the share of the pool that looks more familiar than each row."""
+        distances = nearest(self.projection(rows), self.landmarks, 1).distances[:, 0]
+        scores, knots = _signs(distances, logits) @ self.weights, self.quantiles
+        above = torch.searchsorted(knots, scores).clamp(1, len(knots) - 1)
+        within = (scores - knots[above - 1]) / (knots[above] - knots[above - 1]).clamp_min(1e-9)
+        shares = torch.lerp(LEVELS[above - 1], LEVELS[above], within.clamp(0, 1))
+        # Past the pool's range the score keeps rising, so that strange rows can still be sorted.
+        excess = (scores - knots[-1]).clamp_min(0)
+        return shares + (1 - LEVELS[-1]) * excess / (1 + excess)
+
+
+def fit_familiarity(pool: Tensor, logits: Tensor) -> Familiarity:
+    """Learn what is usual from the pool's features and the classifier's logits for them."""
+    chosen = torch.randperm(len(pool))[:SAMPLE]
+    rows, projection = pool[chosen].cpu(), None
+    if rows.shape[1] > WIDEST:
+        projection = fit_projection(rows, WIDEST)
+        missing = WIDEST - projection.axes.shape[1]  # a pool of few rows has few axes
+        projection.axes = torch.nn.functional.pad(projection.axes, (0, missing))
+        rows = projection(rows)
+    landmarks, cells, sizes = _landmarks(rows)
+    familiarity = Familiarity(pool.shape[1], len(landmarks))
+    familiarity.projection = projection or familiarity.projection
+    familiarity.landmarks = landmarks
+
+    # A new row had no part in any landmark, so each row's own pull on its landmark is undone.
+    distances, found = nearest(rows, landmarks, 2)
+    pulled = torch.where(found == cells[:, None], sizes[found] / (sizes[found] - 1), 1.0)
+    signs = _signs((distances * pulled).amin(1), logits[chosen])
+    spreads = signs.std(0).maximum(0.05 * signs.mean(0).abs()).clamp_min(1e-6)
+    familiarity.weights = torch.tensor([1.0, MARGIN_WEIGHT]) / spreads
+    familiarity.quantiles = (signs @ familiarity.weights).quantile(LEVELS)
+    return familiarity
+
+
+def _landmarks(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The means of small cells, each row's cell, and the cells' sizes."""
+    centres = k_means(rows, max(1, len(rows) // ROWS_PER_LANDMARK), iterations=1)
+    cells = nearest(rows, centres, 1).positions[:, 0]
+    sizes = cells.bincount(minlength=len(centres))
+    centres = centres[sizes >= min(FEWEST_ROWS, len(rows))]
+    _, cells, sizes = (
+        nearest(rows, centres, 1).positions[:, 0].unique(return_inverse=True, return_counts=True)
+    )
+    sums = rows.new_zeros(len(sizes), rows.shape[1]).index_add_(0, cells, rows)
+    return sums / sizes[:, None], cells, sizes
+
+
+def _signs(distances: Tensor, logits: Tensor) -> Tensor:
+    first, second = logits.topk(2).values.unbind(1)
+    # Far from the data a margin grows without bound, and must not outweigh the distance.
+    return torch.stack([distances, -(first - second).log1p()], 1)
