@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fewlabels.errors import InputError
     from fewlabels.estimator import SemiSupervisedClassifier, load
+    from fewlabels.guidance import diagnose, suggest
     from fewlabels.splitting import LabeledKFold
 
-__all__ = ["InputError", "LabeledKFold", "SemiSupervisedClassifier", "load"]
+__all__ = ["InputError", "LabeledKFold", "SemiSupervisedClassifier", "diagnose", "load", "suggest"]
 
 # Names load on first use, so that `fewlabels --help` does not wait for torch.
 _HOMES = {
     "InputError": "errors",
     "LabeledKFold": "splitting",
     "SemiSupervisedClassifier": "estimator",
+    "diagnose": "guidance",
     "load": "estimator",
+    "suggest": "guidance",
 }
 _SUBMODULES = ("losses", "methods")
 

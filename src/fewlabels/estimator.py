@@ -11,27 +11,22 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
-from fewlabels.advice.familiarity import fit_familiarity
-from fewlabels.auto.calibration import calibrate
-from fewlabels.auto.pipeline import COMPONENTS, fit_auto
+from fewlabels.auto.folds import Sampling
 from fewlabels.auto.shares import read_shares
-from fewlabels.errors import InputError, TrainingError
+from fewlabels.errors import InputError
 from fewlabels.features.encoders.choice import EncoderNames
-from fewlabels.features.inputs import Rows, as_rows
-from fewlabels.features.pipeline import Features, fit_features
-from fewlabels.labels import UNLABELED, Labels, check_learnable, read_labels
+from fewlabels.features.inputs import as_rows
+from fewlabels.fitting import Settings, fit_model
+from fewlabels.labels import check_learnable, read_labels
 from fewlabels.methods import METHODS, Method
 from fewlabels.methods.base import STEP_FACTORS, Effort
 from fewlabels.model import Model
-from fewlabels.networks.inference import infer
+from fewlabels.report.pool import Pool
 from fewlabels.runtime.device import find_device
 from fewlabels.runtime.progress import showing_progress
 from fewlabels.runtime.seeding import RandomState, seeded
-from fewlabels.splitting import read_groups
+from fewlabels.splitting import read_chosen, read_groups
 from fewlabels.storage import read_model, write_model
-from fewlabels.training.data import TrainingData
-from fewlabels.training.loop import train
-from fewlabels.training.problem import describe_problem
 
 
 class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
@@ -95,49 +90,36 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Learn from all rows of `X` and the labels in `y`. Rows of one group share a fold."""
+    def fit(self, X: Any, y: Any, groups: Any = None, chosen: Any = None) -> Self:
+        """Learn from all rows of `X` and the labels in `y`.
+
+        Parameters
+        ----------
+        groups : a value for each row. Rows of one group share a fold.
+        chosen : the labeled rows that `suggest` picked, as positions or as a mask. They are no
+            random sample, and the verdict allows for that.
+        """
         method = self._method()
         rows, labels = as_rows(X), read_labels(y, self.unlabeled)
-        _check_lengths(rows.shape[0], len(labels.codes))
+        check_lengths(len(rows), len(labels.codes))
         check_learnable(labels)
-        group_numbers = read_groups(groups, len(labels.codes))
-        shares = None
-        if self.class_shares is not None:
-            shares = read_shares(self.class_shares, labels.classes)
-        device = find_device(self.device)
-        with seeded(self.random_state, device), showing_progress(self.verbose):
-            features, data = self._prepare(rows, labels, method, device)
-            problem = describe_problem(data, self.effort, features.image_shape, self.network)
-            verdict, extras = None, {}
-            if method is None:
-                names = labels.classes.tolist()
-                predictor, history, verdict = fit_auto(
-                    data, problem, names, group_numbers, shares, features.shared_unit
-                )
-            else:
-                plan = method.plan(problem)
-                predictor, extras, history = plan.predictor, plan.extras, train(plan.stages, data)
-            logits = infer(predictor.eval(), data.pool).cpu()
-            if not logits.isfinite().all():
-                raise TrainingError("Training diverged: the network's outputs are not finite.")
-            familiarity = fit_familiarity(data.pool, logits)
-        calibration = calibrate(logits, verdict.accuracy if verdict else None)
-        self._adopt(
-            Model(
-                labels.classes,
-                labels.marker,
-                features,
-                predictor,
-                history,
-                calibration,
-                familiarity,
-                extras,
-                verdict,
-            )
+        sampling = Sampling(read_groups(groups, len(rows)), read_chosen(chosen, len(rows)))
+        shares = self.class_shares
+        settings = Settings(
+            method=method,
+            effort=self.effort,
+            network=self.network,
+            encoder=self.encoder,
+            columns=self.columns,
+            shares=None if shares is None else read_shares(shares, labels.classes),
+            device=find_device(self.device),
+            repeatable=self.random_state is not None,
         )
-        self.label_distributions_ = labels.overrule(calibration.probabilities(logits).numpy())
-        self._pool = data.pool.cpu()
+        with seeded(self.random_state, settings.device), showing_progress(self.verbose):
+            model, pool, logits = fit_model(rows, labels, sampling, settings)
+        self._adopt(model)
+        self.pool_ = Pool(rows, labels, pool)
+        self.label_distributions_ = labels.overrule(model.calibration.probabilities(logits).numpy())
         self.transduction_ = self.classes_[self.label_distributions_.argmax(1)]
         return self
 
@@ -163,7 +145,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         """The accuracy on the rows that have a label."""
         predicted = self.predict(X)
         labels = read_labels(y, self.unlabeled_)
-        _check_lengths(len(predicted), len(labels.codes))
+        check_lengths(len(predicted), len(labels.codes))
         labeled = labels.labeled
         if len(labeled) == 0:
             raise InputError("There are no labels to score against.")
@@ -207,25 +189,6 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"method must be one of {['auto', *METHODS]}, not {self.method!r}.")
         return METHODS[self.method]()
 
-    def _prepare(
-        self, rows: Rows, labels: Labels, method: Method | None, device: torch.device
-    ) -> tuple[Features, TrainingData]:
-        components, encoder = COMPONENTS if method is None else method.components, self.encoder
-        if self.network is not None:  # it is built for the user's own columns or pixels
-            components = None if method is None else components
-            encoder = "pixels" if encoder == "auto" else encoder
-        features, pool = fit_features(
-            rows,
-            labels.codes != UNLABELED,
-            columns=self.columns,
-            components=components,
-            encoder=encoder,
-            device=device,
-        )
-        labeled, codes = labels.labeled, labels.codes[labels.labeled]
-        parts = pool, torch.from_numpy(labeled), torch.from_numpy(codes)
-        return features, TrainingData(*(part.to(device) for part in parts))
-
     def _adopt(self, model: Model) -> None:
         self.model_ = model
         self.classes_ = model.classes
@@ -256,7 +219,7 @@ def load(
     return classifier
 
 
-def _check_lengths(n_rows: int, n_labels: int) -> None:
+def check_lengths(n_rows: int, n_labels: int) -> None:
     if n_rows != n_labels:
         raise InputError(
             f"X has {n_rows} rows but y has {n_labels}. Give y an entry for every row, with None "

@@ -87,3 +87,25 @@ def assign_folds(classes: np.ndarray, units: np.ndarray, n_folds: int) -> np.nda
         filled[fold] += members[unit]
         fold_of_unit[unit] = fold
     return fold_of_unit[unit_of_row]
+
+
+def read_chosen(chosen: Any, n_rows: int) -> np.ndarray:
+    """A mask of the rows that `suggest` picked, from a mask or from their positions."""
+    mask = np.zeros(n_rows, dtype=bool)
+    given = np.array(list(chosen) if isinstance(chosen, set) else [] if chosen is None else chosen)
+    if given.dtype == bool and given.shape == mask.shape:
+        return given
+    if given.size:
+        if (
+            given.ndim != 1
+            or given.dtype.kind not in "iu"
+            or not 0 <= given.min() <= given.max() < n_rows
+        ):
+            raise InputError(
+                f"chosen must hold row positions from 0 to {n_rows - 1:,}, as `suggest` returns "
+                "them, or True or False for every row."
+            )
+        if n_rows > 2 and len(given) == n_rows and given.max() <= 1:
+            return given == 1  # a mask of zeros and ones
+        mask[given] = True
+    return mask

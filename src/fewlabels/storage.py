@@ -21,6 +21,7 @@ from fewlabels.model import Model
 from fewlabels.networks.base import Network
 from fewlabels.networks.custom import Custom
 from fewlabels.runtime.atomic import replacing
+from fewlabels.runtime.checkpoints import section
 
 FORMAT_VERSION = 1
 METADATA_KEY = "fewlabels"
@@ -42,8 +43,8 @@ def write_model(model: Model, parameters: Json, path: str | PathLike[str]) -> No
         "marker": model.marker,
         "features": model.features.describe(),
         "networks": {
-            section: {"kind": network.kind, "settings": network.settings}
-            for section, network in networks.items()
+            name: {"kind": network.kind, "settings": network.settings}
+            for name, network in networks.items()
         },
         "calibration": asdict(model.calibration),
         "verdict": model.verdict and model.verdict.describe(),
@@ -51,8 +52,8 @@ def write_model(model: Model, parameters: Json, path: str | PathLike[str]) -> No
     }
     tensors = {
         # A copy, since safetensors refuses tensors that share memory.
-        f"{section}.{name}": tensor.cpu().clone(memory_format=torch.contiguous_format)
-        for section, module in {"features": model.features, **networks}.items()
+        f"{part}.{name}": tensor.cpu().clone(memory_format=torch.contiguous_format)
+        for part, module in {"features": model.features, **networks}.items()
         for name, tensor in module.state_dict().items()
     }
     metadata = {METADATA_KEY: json.dumps(description, default=_plain)}
@@ -87,12 +88,8 @@ def read_model(path: str | PathLike[str], network: nn.Module | None) -> tuple[Mo
 
 
 def _rebuild(description: Json, tensors: dict[str, Tensor], own: nn.Module | None) -> Model:
-    def section(name: str) -> dict[str, Tensor]:
-        prefix = f"{name}."
-        return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
-
     networks: dict[str, Any] = {
-        name: _rebuild_network(entry, section(name), own)
+        name: _rebuild_network(entry, section(tensors, f"{name}."), own)
         for name, entry in description["networks"].items()
     }
     classes = np.array(description["classes"]["values"], description["classes"]["dtype"])
@@ -100,7 +97,7 @@ def _rebuild(description: Json, tensors: dict[str, Tensor], own: nn.Module | Non
     return Model(
         classes=classes,
         marker=description["marker"],
-        features=Features.rebuild(description["features"], section("features")),
+        features=Features.rebuild(description["features"], section(tensors, "features.")),
         predictor=networks.pop("predictor"),
         familiarity=networks.pop("familiarity"),
         extras=networks,

@@ -11,7 +11,7 @@ from fewlabels.auto.assessment import wilson
 from fewlabels.auto.blend import blend
 from fewlabels.auto.calibration import calibrate
 from fewlabels.auto.examination import Examination
-from fewlabels.auto.folds import Folds, make_folds
+from fewlabels.auto.folds import Folds, Sampling, make_folds
 from fewlabels.auto.gaussians import POOLED, ROUND, log_densities, quadratic_terms
 from fewlabels.auto.shares import estimate_shares, match_shares
 from fewlabels.auto.teachers import RIDGE, distance_kernel, first_round, fixed, kernel_ridge
@@ -26,7 +26,7 @@ def seed():
 
 def plain_folds(labels):
     rows = torch.arange(len(labels))
-    return Folds(rows, labels, rows, rows % 5)
+    return Folds(rows, labels, rows, rows % 5, rows < 0)
 
 
 def test_kernel_ridge_equals_scikit_learns_on_each_members_labels():
@@ -94,7 +94,9 @@ def test_duplicates_and_groups_share_a_fold_and_a_lone_label_is_never_held_out()
     labels = torch.tensor([0, 1] * 20 + [2])
     groups = np.arange(41)
     groups[1] = groups[22]
-    folds = make_folds(TrainingData(pool, torch.arange(41), labels), groups, 100)
+    folds = make_folds(
+        TrainingData(pool, torch.arange(41), labels), Sampling(groups, groups < 0), 100
+    )
     fold = folds.fold[folds.positions.argsort()]
     assert torch.equal(fold[:20], fold[20:40])
     assert fold[21] == fold[2]

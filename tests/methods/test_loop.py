@@ -5,7 +5,7 @@ from torch import nn
 from fewlabels.errors import TrainingError
 from fewlabels.methods.base import Stage, Update
 from fewlabels.networks.classifiers import NormalizedMLP
-from fewlabels.training.data import TrainingData
+from fewlabels.training.data import Batches, TrainingData
 from fewlabels.training.loop import rate_factor, train
 from fewlabels.training.problem import describe_problem
 
@@ -55,7 +55,8 @@ def test_batch_statistics_come_from_clean_rows_whatever_training_saw(data):
 
 
 def test_every_row_comes_once_a_pass_and_labels_stay_with_their_rows(data):
-    batches = list(data.batches(Stage("pass", 3, [None], labeled_batch=5, unlabeled_batch=10)))
+    source = Batches(data, Stage("pass", 3, [None], labeled_batch=5, unlabeled_batch=10))
+    batches = [source.draw(step / 3) for step in range(3)]
     assert sorted(torch.cat([batch.positions for batch in batches]).tolist()) == list(range(30))
     for batch in batches:
         assert batch.labeled.equal(data.pool[data.labeled[batch.labels]])

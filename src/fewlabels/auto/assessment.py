@@ -7,33 +7,51 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from fewlabels.auto.examination import Examination
+from fewlabels.auto.examination import MOST_UNTESTED, set_examination
 from fewlabels.auto.study import Study
 from fewlabels.auto.verdict import Outcome, Verdict
 
 # 1.645 gives 90% for a fixed model; the rest allows for the members not being the student.
 Z_INTERVAL = 1.85
 WORTHWHILE = 0.02  # the smallest gain in accuracy that counts
-MOST_UNTESTED = 0.2
+CHOSEN_SLACK = 0.03  # how much further an estimate from suggested rows may be off
+CHECK_ROWS = 30
 
 TOO_FEW = (
     "There are too few labels to test the model on; duplicate rows, and rows of one group, count "
     "as one. Label more rows that differ, at least three of each class and 30 in all."
 )
+NEEDS_CHECK = (
+    f" Suggested rows are no random sample, so for a fair check label {CHECK_ROWS} rows from "
+    "`suggest --random`."
+)
 
 
 def judge(
-    study: Study, student: Tensor, slips: float, freedom: float, classes: Sequence[Any]
+    study: Study,
+    student: Tensor,
+    slips: float,
+    freedom: float,
+    classes: Sequence[Any],
+    all_labeled: bool,
 ) -> Verdict:
     """The verdict, from the teachers' findings and the student's logits on their sample.
 
     An imitator loses `slips` of its teachers' accuracy. `freedom`, from 0 to 1, is how far the
     student was let loose from them; then most of its departures are corrections.
     """
-    exam, unknown = Examination(study.folds, study.shares), dict.fromkeys(classes)
+    exam, is_fair = set_examination(study.folds, study.shares)
+    unknown = dict.fromkeys(classes)
     shares = dict(zip(classes, study.shares.tolist(), strict=True))
+    request = "" if is_fair else NEEDS_CHECK
     blank = Verdict(
-        "cannot tell", TOO_FEW, shares, None, None, None, unknown, unknown, study.weights
+        "cannot tell",
+        TOO_FEW + request,
+        shares,
+        precision=unknown,
+        recall=unknown,
+        teachers=study.weights,
+        needs_random_labels=not is_fair,
     )
     if exam.untested_share > MOST_UNTESTED:
         return blank
@@ -46,6 +64,8 @@ def judge(
     low = wilson(taught + min(credit, credit / 2), exam.size, Z_INTERVAL)[0]
     high = wilson(taught + departures, exam.size, Z_INTERVAL)[1]
     low *= 1 - exam.untested_share / 2
+    if not is_fair:
+        low, high = max(0.0, low - CHOSEN_SLACK), min(1.0, high + CHOSEN_SLACK)
     fresh = np.array([taught + credit, low, high, exam.accuracy(study.labels_only)])
     accuracy, low, high, supervised = _with_repeats(fresh, study).tolist()
 
@@ -53,7 +73,7 @@ def judge(
     outcome, reason = _decide(
         accuracy - supervised, error, _differing(student, study.labels_only[-1])
     )
-    if len(study.folds.labels) == len(student):
+    if all_labeled:
         outcome, reason = "no gain", "Every row has a label, so there are no others to learn from."
     precision, recall = (
         {name: None if x.isnan() else float(x) for name, x in zip(classes, values, strict=True)}
@@ -62,7 +82,9 @@ def judge(
     figures = replace(
         blank, accuracy=accuracy, interval=(low, high), supervised_accuracy=supervised
     )
-    return replace(figures, outcome=outcome, reason=reason, precision=precision, recall=recall)
+    return replace(
+        figures, outcome=outcome, reason=reason + request, precision=precision, recall=recall
+    )
 
 
 def wilson(share: float, size: float, z: float) -> tuple[float, float]:

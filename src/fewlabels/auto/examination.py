@@ -1,6 +1,6 @@
 """What the held-out labels say of a blend's accuracy on the pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -15,6 +15,8 @@ OVERCONFIDENCE = 1.2  # a blend tuned on few labels errs this much more often th
 # A blend's error rate is about this many times the rate at which its folds contradict it, plus
 # the least error. That holds with few labels, so its weight fades from `FEW_LABELS` on.
 ERRORS_PER_WAVERING, LEAST_ERROR, FEW_LABELS = 2.3, 0.03, 50
+MOST_UNTESTED = 0.2  # share of the pool
+FEWEST_RANDOM = 20
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,13 @@ class Examination:
         return self.folds.labels[self.folds.tested]
 
     @cached_property
+    def counts(self) -> Tensor:
+        return self.folds.one_hot[~self.folds.chosen].sum(0)
+
+    @cached_property
     def is_random_sample(self) -> bool:
         """Whether the label counts are as a random draw from the pool would have them."""
-        counts = self.folds.one_hot.sum(0)
+        counts = self.counts
         expected = self.shares * counts.sum()
         surprise = float(((counts - expected).square() / expected).sum())
         return not is_balanced(counts) and stats.chi2.sf(surprise, len(counts) - 1) > 0.05
@@ -45,9 +51,10 @@ class Examination:
 
     @cached_property
     def weights(self) -> Tensor:
-        counts = self.folds.one_hot.sum(0)
+        counts = self.counts
         # A random sample needs no correction, but each class's first label is there by design.
-        by_class = (counts - 1) / counts if self.is_random_sample else self.shares / counts
+        sampled = (counts - (counts == self.folds.one_hot.sum(0)).float()) / counts
+        by_class = sampled if self.is_random_sample else self.shares / counts
         return by_class[self.labels] / by_class[self.labels].sum()
 
     @cached_property
@@ -89,3 +96,17 @@ class Examination:
 
     def _by_unit(self, values: Tensor) -> Tensor:
         return self.folds.units[self.folds.tested].bincount(values)
+
+
+def set_examination(folds: Folds, shares: Tensor) -> tuple[Examination, bool]:
+    """The examination, and whether its rows are a fair sample.
+
+    Rows that `suggest` picked take part only if there are too few others.
+    """
+    if not folds.chosen.any():
+        return Examination(folds, shares), True
+    fair = Examination(replace(folds, fold=folds.fold.masked_fill(folds.chosen, -1)), shares)
+    enough = len(folds.units[fair.folds.tested].unique()) >= FEWEST_RANDOM
+    if enough and fair.untested_share <= MOST_UNTESTED:
+        return fair, True
+    return Examination(replace(folds, chosen=torch.zeros_like(folds.chosen)), shares), False

@@ -19,6 +19,13 @@ REPEAT_PROBE = 500  # unlabeled rows that are searched for copies of labeled one
 MAX_LABELS = 6000  # more would only slow the teachers down; the student sees all
 
 
+class Sampling(NamedTuple):
+    """How the labels came about. Each array has an entry for every row of the pool."""
+
+    groups: np.ndarray  # rows of one group are related
+    chosen: np.ndarray  # whether `suggest` picked the row
+
+
 class Repeats(NamedTuple):
     """How often a new row is a copy of a labeled one, and how far such copies agree."""
 
@@ -38,6 +45,7 @@ class Folds:
     labels: Tensor
     units: Tensor  # labeled rows of one unit are duplicates, or of one group
     fold: Tensor  # -1 for a row that is never held out
+    chosen: Tensor  # whether each label was picked by `suggest`, and so is no random sample
     repeats: Repeats = field(default_factory=Repeats)
 
     @cached_property
@@ -67,21 +75,21 @@ class Folds:
         return self.held_out(scores).argmax(-1) == self.labels[self.tested]
 
 
-def make_folds(data: TrainingData, groups: np.ndarray, sample_size: int) -> Folds:
+def make_folds(data: TrainingData, sampling: Sampling, sample_size: int) -> Folds:
     """Draw the sample, and split its labeled rows."""
-    chosen = _choose_labels(data.labels.cpu())
-    labeled, labels = data.labeled.cpu()[chosen], data.labels.cpu()[chosen]
+    kept = _choose_labels(data.labels.cpu())
+    labeled, labels = data.labeled.cpu()[kept], data.labels.cpu()[kept]
     others = torch.randperm(len(data.pool))
     others = others[~torch.isin(others, labeled)][: sample_size - len(labeled)]
     positions = torch.cat([labeled, others])
     # Rounding, because a matrix product may give equal rows different last digits.
     probe = data.pool[positions[: len(labeled) + REPEAT_PROBE]].round(decimals=4)
     kinds = probe.unique(dim=0, return_inverse=True)[1].cpu().numpy()
-    units = _link(kinds[: len(labeled)], groups[labeled.numpy()])
+    units = _link(kinds[: len(labeled)], sampling.groups[labeled.numpy()])
     fold = torch.tensor(_split(labels.numpy(), units))
-    return Folds(
-        positions, labels, torch.tensor(units), fold, _count_repeats(kinds, labels.numpy())
-    )
+    chosen = torch.from_numpy(sampling.chosen)[labeled]
+    repeats = _count_repeats(kinds, labels.numpy())
+    return Folds(positions, labels, torch.tensor(units), fold, chosen, repeats)
 
 
 def _count_repeats(kinds: np.ndarray, labels: np.ndarray) -> Repeats:

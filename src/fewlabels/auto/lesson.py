@@ -1,5 +1,6 @@
 """What the fold networks and the student train on: soft targets, then improved VAT."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -39,7 +40,7 @@ class Lesson:
             if self.perturb is not None:
                 clean = network(rows.requires_grad_())
                 rows = self.perturb(rows, clean, batch.positions)
-                own = guard.virtual_labels(clean.detach().float())
+                own = guard.virtual_labels(clean.detach().float(), batch.mean)
                 targets = targets.lerp(own, (1 - self.anchor) * batch.ramp(handover))
             logits = network(torch.cat([rows, batch.labeled], -2))
             pool, labeled = logits.split([rows.shape[-2], batch.labeled.shape[-2]], -2)
@@ -49,7 +50,7 @@ class Lesson:
             }
 
         update = Update(network, objective, rate, (0.9, 0.98), WEIGHT_DECAY)
-        return Stage(name, steps, [update], *batches)
+        return Stage(name, steps, [update], *batches, carried=[guard.bias])
 
 
 class ShareGuard:
@@ -59,9 +60,9 @@ class ShareGuard:
         self.shares = shares
         self.bias = shares.new_zeros(*members, 1, len(shares))
 
-    def virtual_labels(self, logits: Tensor) -> Tensor:
+    def virtual_labels(self, logits: Tensor, mean: Callable[[Tensor], Tensor]) -> Tensor:
         labels = (OWN_SHARPNESS * (logits + self.bias)).softmax(-1)
-        lacking = self.shares - labels.mean(-2, keepdim=True)
+        lacking = self.shares - mean(labels).unsqueeze(-2)
         relative = lacking / (self.shares + 1 / logits.shape[-2])
         self.bias.add_(relative.clamp_(-1, 1), alpha=0.1).mul_(0.99).clamp_min_(0)
         return labels

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from fewlabels import losses
 from fewlabels.graph.neighbours import find_neighbours
+from fewlabels.runtime.checkpoints import remembered
 
 EPSILON = 0.3  # in units of the distance to the tenth neighbour
 JITTER = 0.5
@@ -31,7 +32,8 @@ def along_the_data(pool: Tensor, spacing: float) -> Perturbation:
     The difference of two neighbours of a row runs along its class, so it serves as augmentation.
     The stretch keeps the adversarial step out of directions that no row takes.
     """
-    near = find_neighbours(pool).positions
+    found = remembered("neighbours", lambda: {"positions": find_neighbours(pool).positions})
+    near = found["positions"].to(pool.device)
     variances, axes = torch.linalg.eigh(pool[:: max(1, len(pool) // 10_000)].T.cov().double())
     stretch = ((axes * variances.clamp_min(0) ** STRETCH) @ axes.T).float()
     epsilon = 0.9 * EPSILON * spacing  # the jitter adds length of its own

@@ -12,7 +12,7 @@ from fewlabels.auto.views import Views
 from fewlabels.graph.affinity import Graph
 from fewlabels.graph.neighbours import typical_spacing
 from fewlabels.networks.inference import infer
-from fewlabels.networks.mlp import MLP, StackedMLP
+from fewlabels.networks.mlp import StackedMLP
 from fewlabels.training.data import TrainingData
 from fewlabels.training.loop import train
 
@@ -20,7 +20,6 @@ INPUT_LENGTH = 3.0  # the typical length of a row at which the networks train be
 FOLD_HIDDEN = (128, 128)
 FOLD_ANCHOR = 0.3
 FOLD_RATE = 1e-2
-RELAY_STEPS = 300
 GAUSSIAN_AXES = 20
 
 
@@ -61,18 +60,3 @@ def self_train(
     network = StackedMLP(len(logits), [rows.shape[1], *FOLD_HIDDEN, folds.n_classes])
     train([lesson.stage("cross-validation", network, FOLD_RATE, steps, (32, 192))], data)
     return infer(network, rows).cpu()
-
-
-def relay(targets: Tensor, views: Views, folds: Folds, pool: Tensor) -> Tensor:
-    """Carry the sample's targets to the rest of the pool, through a small network."""
-    if len(targets) == len(pool):
-        return targets[folds.positions.argsort().to(pool.device)]
-    rows = (INPUT_LENGTH * views.rows).to(pool.device)
-    labeled = torch.arange(len(folds.labels), device=pool.device)
-    network = MLP([rows.shape[1], *FOLD_HIDDEN, folds.n_classes])
-    lesson = Lesson(targets, targets.mean(0))
-    data = TrainingData(rows, labeled, folds.labels.to(pool.device))
-    train([lesson.stage("relay", network, FOLD_RATE, RELAY_STEPS, (32, 512))], data)
-    chunks = (INPUT_LENGTH * views.place(chunk.cpu()) for chunk in pool.split(10_000))
-    carried = torch.cat([infer(network, chunk.to(pool.device)).softmax(-1) for chunk in chunks])
-    return carried.index_copy_(0, folds.positions.to(pool.device), targets)

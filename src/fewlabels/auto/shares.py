@@ -16,11 +16,12 @@ MODEL_VARIANCE = 0.01  # the error in a log share that all members have in commo
 ROWS_USED = 5000
 
 
-def estimate_shares(logits: Tensor, label_counts: Tensor) -> Tensor:
+def estimate_shares(logits: Tensor, label_counts: Tensor, chosen: bool = False) -> Tensor:
     """The class shares, from the members' logits on the pool and from the label counts.
 
     The teachers' own count is noisy, so it is shrunk towards equal shares as far as the
-    disagreement between the members says it may be wrong.
+    disagreement between the members says it may be wrong. Labels `chosen` by `suggest` gather at
+    the boundaries, so their counts say little.
     """
     logits = logits[:, -ROWS_USED:]
     counted = logits.softmax(-1).mean(1, keepdim=True) + 1e-6
@@ -30,7 +31,7 @@ def estimate_shares(logits: Tensor, label_counts: Tensor) -> Tensor:
         counted = (logits + shift).softmax(-1).mean(1, keepdim=True) + 1e-6
     estimates = _log_ratios(counted[:, 0])
     estimate, variance = estimates[-1], MODEL_VARIANCE + _jackknife(estimates[:-1], label_counts)
-    if not is_balanced(label_counts):  # then the labels are a second, rough sample of the pool
+    if not chosen and not is_balanced(label_counts):  # a second, rough sample of the pool
         counts = label_counts - 0.5
         precision = 1 / variance + (counts + counts.mean()) / 2
         estimate += (_log_ratios(counts) - estimate) * (1 - 1 / (variance * precision))

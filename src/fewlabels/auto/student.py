@@ -1,13 +1,12 @@
 """The one network that ships."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import torch
-from torch import Tensor
 
 from fewlabels.auto.augmentation import distort
 from fewlabels.auto.budget import BUDGETS, scaled
-from fewlabels.auto.lesson import Lesson
+from fewlabels.auto.course import Course
 from fewlabels.auto.perturbation import Perturbation, along_the_data, towards_the_boundary
 from fewlabels.auto.refiners import INPUT_LENGTH
 from fewlabels.graph.neighbours import typical_spacing
@@ -19,8 +18,6 @@ from fewlabels.networks.small_convnet import SmallConvNet
 from fewlabels.training.data import TrainingData
 from fewlabels.training.loop import History, train
 
-MAX_ANCHOR = 0.6
-SHARE_SLACK = 0.3  # how far a free student may shrink a class, since its share is an estimate
 BATCH = 384
 OWN_NETWORK_RATE = 2e-3  # a rate that most architectures bear
 SMALLEST_SIDE = 12
@@ -29,29 +26,8 @@ IMAGE_BATCH = 128
 IMAGE_RATE = 4e-3
 
 
-@dataclass(frozen=True)
-class Course:
-    """What the teachers hand to the student."""
-
-    targets: Tensor  # class probabilities for every row of the pool
-    shares: Tensor
-    self_training: bool
-    freedom: float  # from 0, held close to the targets, to 1, on its own virtual labels
-    emphasis: Tensor  # a factor for each column, or one for all
-
-    def lesson(self, perturb: Perturbation) -> Lesson:
-        return Lesson(
-            self.targets,
-            least_shares=self.shares * (1 - SHARE_SLACK * self.freedom),
-            perturb=perturb if self.self_training else None,
-            anchor=MAX_ANCHOR * (1 - self.freedom),
-        )
-
-
-def teach(
-    course: Course, data: TrainingData, problem: Problem, signal: bool
-) -> tuple[Predictor, History]:
-    """Train the student over the whole pool. A `signal` is wide data in one unit."""
+def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predictor, History]:
+    """Train the student over the whole pool."""
     budget = BUDGETS[problem.effort]
     steps = scaled(budget.student_steps, problem.n_rows, large=50_000)
 
@@ -78,7 +54,7 @@ def teach(
     data = replace(data, pool=(data.pool - centre).mul_(scale))
     spacing = typical_spacing(data.pool)
     network = MLP([problem.width, *budget.student_hidden, problem.n_classes])
-    perturb = along_the_data(data.pool, spacing) if signal else towards_the_boundary(spacing)
+    perturb = along_the_data(data.pool, spacing) if course.signal else towards_the_boundary(spacing)
     history = run(network, data, perturb, budget.student_rate, BATCH)
     with torch.no_grad():  # the first layer takes over the centring and scaling
         weight, bias = network.layers[0].parameters()

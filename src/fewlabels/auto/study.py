@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from fewlabels.auto import refiners
 from fewlabels.auto.blend import PROBE_ROWS, blend
 from fewlabels.auto.budget import Budget, scaled
-from fewlabels.auto.folds import Folds, make_folds
+from fewlabels.auto.folds import Folds, Sampling, make_folds
 from fewlabels.auto.shares import estimate_shares, match_shares
 from fewlabels.auto.teachers import LABELS_ONLY, first_round, fixed
 from fewlabels.auto.views import Views
@@ -39,10 +38,10 @@ class Study:
 
 
 def consult_teachers(
-    data: TrainingData, budget: Budget, groups: np.ndarray, shares: Tensor | None
+    data: TrainingData, budget: Budget, sampling: Sampling, shares: Tensor | None
 ) -> Study:
     """`shares` are the user's class shares, or None to estimate them."""
-    folds = make_folds(data, groups, budget.sample)
+    folds = make_folds(data, sampling, budget.sample)
     count = len(folds.positions)
     views = Views(data.pool[folds.positions].cpu(), folds.n_classes)
     with working("Consulting the teachers"):
@@ -51,7 +50,7 @@ def consult_teachers(
         labels_only = blend(standard, folds, len(folds.labels) + PROBE_ROWS)
         first = blend(teachers, folds, count, None if len(folds.tested) else UNTESTED_PRIORS)
         if shares is None:
-            shares = estimate_shares(first.logits, folds.one_hot.sum(0))
+            shares = estimate_shares(first.logits, folds.one_hot.sum(0), bool(folds.chosen.any()))
         start = match_shares(first.logits, shares)
         refined = {
             "first blend": start,

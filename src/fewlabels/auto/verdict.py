@@ -22,6 +22,7 @@ class Verdict:
     supervised_accuracy : the same for standard models trained on the labels alone.
     precision, recall : by class. A class with one label has no recall.
     teachers : each teacher's weight in the first blend.
+    needs_random_labels : whether the figures rest on suggested rows, for want of random ones.
     """
 
     outcome: Outcome
@@ -33,6 +34,7 @@ class Verdict:
     precision: dict[Any, float | None] = field(default_factory=dict)
     recall: dict[Any, float | None] = field(default_factory=dict)
     teachers: dict[str, float] = field(default_factory=dict)
+    needs_random_labels: bool = False
 
     def __str__(self) -> str:
         if self.accuracy is None or self.interval is None:

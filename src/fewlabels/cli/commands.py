@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 from fewlabels.cli import options as given
 from fewlabels.cli.options import option
+from fewlabels.cli.reproduce import reproduce
 from fewlabels.files.options import Roles
 
 app = Typer(
@@ -87,7 +88,7 @@ def predict(
     dates: given.Dates = None,
     images: given.Images = None,
 ) -> None:
-    """Add a predicted class and a confidence to every row."""
+    """Add a predicted class, a confidence and an unfamiliarity to every row."""
     from fewlabels.jobs.predict import run_predict
 
     layout = given.layout(sheet, encoding, decimal, dates, images)
@@ -113,6 +114,17 @@ def evaluate(
 
     layout = given.layout(sheet, encoding, decimal, dates, images)
     run_evaluate(model, data, Roles(label, unlabeled), layout, encoder=encoder, device=device)
+
+
+@app.command()
+def export(
+    model: given.Model,
+    output: Annotated[Path, option("FILE", "An .onnx file.", "--output", "-o")],
+) -> None:
+    """Write a model as ONNX, to run it without Python."""
+    from fewlabels.jobs.export import run_export
+
+    run_export(model, output)
 
 
 @app.command()
@@ -154,3 +166,6 @@ def compare(
         effort=effort.value,
         random_state=seed,
     )
+
+
+app.command()(reproduce)

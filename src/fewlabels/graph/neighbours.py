@@ -32,12 +32,16 @@ def nearest(queries: Tensor, rows: Tensor, count: int) -> Neighbours:
     return Neighbours(squared.clamp_min(0).sqrt(), torch.cat([part.indices for part in found]))
 
 
+def search(queries: Tensor, rows: Tensor, count: int) -> Neighbours:
+    """The `count` rows nearest to each query: exactly if there are few, and else nearly so."""
+    if len(queries) * len(rows) <= EXACT_UP_TO**2 or len(rows) < CELLS_PROBED**3:
+        return nearest(queries, rows, count)
+    return _search_cells(queries, rows, count)
+
+
 def find_neighbours(pool: Tensor, count: int = 10) -> Neighbours:
     """The `count` nearest other rows of each row, or all of them if there are fewer."""
-    if len(pool) <= EXACT_UP_TO:
-        distances, positions = nearest(pool, pool, count + 1)
-    else:
-        distances, positions = _search_cells(pool, count + 1)
+    distances, positions = search(pool, pool, count + 1)
     # Among duplicates a row need not come first in its own list, or be in it at all.
     is_self = positions == torch.arange(len(pool), device=pool.device)[:, None]
     others = is_self.to(torch.uint8).argsort(dim=1, stable=True)[:, :-1]
@@ -64,19 +68,20 @@ def k_means(rows: Tensor, count: int, iterations: int = 4) -> Tensor:
     return centres
 
 
-def _search_cells(pool: Tensor, count: int) -> Neighbours:
-    """Compare each row only with the members of the cells whose centres are nearest to it."""
-    centres = k_means(pool, int(len(pool) ** 0.5))
-    probed = nearest(pool, centres, CELLS_PROBED).positions
-    # A row whose cells hold too few others keeps these placeholders: itself, at no distance.
-    distances = pool.new_full((len(pool), count), torch.inf)
-    positions = torch.arange(len(pool), device=pool.device)[:, None].repeat(1, count)
-    residents = _split_by(probed[:, 0], len(centres))
+def _search_cells(queries: Tensor, rows: Tensor, count: int) -> Neighbours:
+    """Compare each query only with the members of the cells whose centres are nearest to it."""
+    centres = k_means(rows, int(len(rows) ** 0.5))
+    probed = nearest(queries, centres, CELLS_PROBED).positions
+    homes = probed if queries is rows else nearest(rows, centres, 1).positions
+    # A query whose cells hold too few rows keeps these placeholders, at no distance.
+    distances = rows.new_full((len(queries), count), torch.inf)
+    positions = torch.arange(len(queries), device=rows.device)[:, None].repeat(1, count) % len(rows)
+    residents = _split_by(homes[:, 0], len(centres))
     visits = _split_by(probed.flatten(), len(centres))
     for members, visit in zip(residents, visits, strict=True):
-        if len(members):
+        if len(members) and len(visit):
             visitors = visit // CELLS_PROBED
-            found = nearest(pool[visitors], pool[members], count)
+            found = nearest(queries[visitors], rows[members], count)
             best = torch.cat([distances[visitors], found.distances], 1).topk(count, largest=False)
             candidates = torch.cat([positions[visitors], members[found.positions]], 1)
             distances[visitors] = best.values

@@ -58,7 +58,7 @@ def run_fit(
     confidence = classifier.label_distributions_.max(axis=1)
     if classifier.features_.takes_only_images:
         confidence[np.setdiff1d(np.array(unreadable, int), labels.labeled)] = np.nan
-    unfamiliarity = classifier.model_.answers(classifier._pool).unfamiliarity
+    unfamiliarity = classifier.model_.answers(classifier.pool_.features).unfamiliarity
     write_predictions(
         predictions_path, dataset.cells, classifier.transduction_, confidence, unfamiliarity
     )

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from fewlabels.networks.base import Network, Predictor
 from fewlabels.networks.custom import Custom
 from fewlabels.networks.mlp import MLP
+from fewlabels.runtime import team
 
 Effort = Literal["quick", "normal", "thorough"]
 Terms = dict[str, Tensor]
@@ -48,8 +49,8 @@ class Batch:
     progress: float  # from 0 to 1 over the stage
 
     def mean(self, values: Tensor) -> Tensor:
-        """The mean over the batch's rows, for terms that are not a sum of one loss a row."""
-        return values.float().mean(0)
+        """The mean over the rows of all processes, for terms that are not one loss a row."""
+        return team.mean_across(values.float().mean(-2))
 
     def ramp(self, share: float) -> float:
         """A weight that climbs from 0 to 1 over the first `share` of the stage."""
@@ -78,6 +79,7 @@ class Stage:
     unlabeled_batch: int = 256
     decay_from: float = 0.05  # the share of the steps after which the rate falls linearly to zero
     prepare: Sequence[Callable[[Tensor], None]] = ()  # each gets the pool before the first step
+    carried: Sequence[Tensor] = ()  # what an objective itself changes from step to step
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Device, precision, seeding, progress and safe writing."""
+"""Device, precision, seeding, progress, safe writing, checkpoints and teams of processes."""

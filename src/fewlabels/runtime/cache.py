@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from hashlib import sha256
@@ -11,6 +12,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from fewlabels.errors import InputError
+from fewlabels.runtime import team
 
 VARIABLE = "FEWLABELS_CACHE"
 SECONDS_TO_WAIT = 120  # for another run's write
@@ -34,7 +36,11 @@ def cached_vectors(
     place = _place(maker)
     try:
         with closing(sqlite3.connect(place, timeout=SECONDS_TO_WAIT)) as store:
-            found = _find_or_compute(store, keys, compute)
+            found = _find_or_compute(store, _own_share(keys), compute)
+            if team.size() > 1:
+                found = dict(ChainMap(*team.gathered(found)))
+                # Each process tries what is still missing, and so learns why it is.
+                _find_or_compute(store, [None if key in found else key for key in keys], compute)
     except sqlite3.Error as error:
         raise InputError(
             f"The cache {place} cannot be used ({error}). Delete it, or set {VARIABLE} to another "
@@ -43,16 +49,25 @@ def cached_vectors(
     return [np.frombuffer(found[key], STORED) if key in found else None for key in keys]
 
 
-def _place(maker: str) -> Path | str:
+def cache_folder() -> Path | None:
     folder = os.environ.get(VARIABLE) or user_cache_path("fewlabels")
-    if folder == "off":
+    return None if folder == "off" else Path(folder)
+
+
+def _own_share(keys: Sequence[bytes | None]) -> list[bytes | None]:
+    size, rank = team.size(), team.rank()
+    return [key if key and int.from_bytes(key[:4]) % size == rank else None for key in keys]
+
+
+def _place(maker: str) -> Path | str:
+    if (folder := cache_folder()) is None:
         return ":memory:"
     try:
-        Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)  # vectors betray their texts
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # vectors betray their texts
     except OSError as error:
         message = f"Cannot make the cache ({error}). Set {VARIABLE} to another folder or to 'off'."
         raise InputError(message) from error
-    return Path(folder) / f"{digest(maker.encode()).hex()}.sqlite"
+    return folder / f"{digest(maker.encode()).hex()}.sqlite"
 
 
 def _find_or_compute(

@@ -9,6 +9,8 @@ from typing import Literal, TypeVar
 from rich.console import Console
 from rich.progress import track
 
+from fewlabels.runtime import team
+
 Item = TypeVar("Item")
 
 _visible = ContextVar("progress_visible", default=False)
@@ -18,7 +20,8 @@ _visible = ContextVar("progress_visible", default=False)
 def showing_progress(verbose: bool | Literal["auto"]) -> Iterator[None]:
     """Turn bars on or off for the block; "auto" shows them on a terminal only."""
     on_terminal = sys.stderr is not None and sys.stderr.isatty()
-    token = _visible.set(on_terminal if verbose == "auto" else bool(verbose))
+    wanted = on_terminal if verbose == "auto" else bool(verbose)
+    token = _visible.set(wanted and team.rank() == 0)
     try:
         yield
     finally:

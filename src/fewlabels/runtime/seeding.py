@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+from torch import Tensor
 
 RandomState = int | np.random.RandomState | np.random.Generator | None
 
@@ -26,3 +27,15 @@ def seeded(random_state: RandomState, device: torch.device) -> Iterator[None]:
 def draw_seed() -> int:
     """A seed for another library, taken from torch's stream so that one seed rules a fit."""
     return int(torch.randint(2**31 - 1, ()))
+
+
+def generator_state() -> dict[str, Tensor]:
+    """The state of the generators that a fit draws on."""
+    state = {"cpu": torch.get_rng_state()}
+    return state | {"cuda": torch.cuda.get_rng_state()} if torch.cuda.is_initialized() else state
+
+
+def restore_generators(state: dict[str, Tensor]) -> None:
+    torch.set_rng_state(state["cpu"])
+    if "cuda" in state:
+        torch.cuda.set_rng_state(state["cuda"])

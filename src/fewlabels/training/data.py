@@ -1,12 +1,14 @@
 """The rows that training draws on."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from fewlabels.methods.base import Batch, Stage
+from fewlabels.runtime import team
+
+SMALLEST_SHARE = 16  # rows for each process, since batch normalization fails on a handful
 
 
 @dataclass(frozen=True)
@@ -21,28 +23,37 @@ class TrainingData:
     labeled: Tensor  # positions in the pool
     labels: Tensor  # class indices
 
-    def batches(self, stage: Stage) -> Iterator[Batch]:
-        """One batch for each update of each step."""
-        device = self.pool.device
-        labeled = _shuffled(self.labeled.shape[-1], stage.labeled_batch, device)
-        unlabeled = _shuffled(len(self.pool), stage.unlabeled_batch, device)
-        for step in range(stage.steps):
-            for _ in stage.updates:
-                chosen, positions = next(labeled), next(unlabeled)
-                yield Batch(
-                    labeled=self.pool[self.labeled[..., chosen]],
-                    labels=self.labels[..., chosen],
-                    unlabeled=self.pool.index_select(0, positions),
-                    positions=positions,
-                    progress=step / stage.steps,
-                )
+
+class Batches:
+    """This process's share of each batch of a stage."""
+
+    def __init__(self, data: TrainingData, stage: Stage) -> None:
+        self.data = data
+        self.labeled = Shuffle(data.labeled.shape[-1], stage.labeled_batch, data.pool.device)
+        self.unlabeled = Shuffle(len(data.pool), stage.unlabeled_batch, data.pool.device)
+
+    def draw(self, progress: float) -> Batch:
+        data, chosen, positions = self.data, self.labeled.draw(), self.unlabeled.draw()
+        return Batch(
+            labeled=data.pool[data.labeled[..., chosen]],
+            labels=data.labels[..., chosen],
+            unlabeled=data.pool.index_select(0, positions),
+            positions=positions,
+            progress=progress,
+        )
 
 
-def _shuffled(count: int, batch_size: int, device: torch.device) -> Iterator[Tensor]:
+class Shuffle:
     """Endless batches of positions below `count`, each of which comes once in every pass."""
-    waiting = torch.empty(0, dtype=torch.long, device=device)
-    while True:
-        while len(waiting) < batch_size:
-            waiting = torch.cat([waiting, torch.randperm(count, device=device)])
-        yield waiting[:batch_size]
-        waiting = waiting[batch_size:]
+
+    def __init__(self, count: int, batch_size: int, device: torch.device) -> None:
+        self.count = count
+        self.share = max(-(-batch_size // team.size()), min(batch_size, SMALLEST_SHARE))
+        self.waiting = torch.empty(0, dtype=torch.long, device=device)
+
+    def draw(self) -> Tensor:
+        needed, device = self.share * team.size(), self.waiting.device
+        while len(self.waiting) < needed:
+            self.waiting = torch.cat([self.waiting, torch.randperm(self.count, device=device)])
+        batch, self.waiting = self.waiting[:needed], self.waiting[needed:]
+        return batch[team.rank() :: team.size()]

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
 
 from fewlabels.errors import TrainingError
 from fewlabels.methods.base import Stage, Terms
 from fewlabels.networks.normalization import settle_statistics
-from fewlabels.runtime.device import fast_precision
+from fewlabels.runtime import team
+from fewlabels.runtime.checkpoints import Checkpoint, State, section
 from fewlabels.runtime.progress import progress
-from fewlabels.training.data import TrainingData
+from fewlabels.training.data import Batches, TrainingData
+from fewlabels.training.player import Player
 
 WARM_UP = 0.05  # share of a stage's steps
 RECORD_EVERY = 50
@@ -23,41 +24,8 @@ def train(stages: Sequence[Stage], data: TrainingData) -> History:
     history: History = {}
     with torch.enable_grad():
         for stage in stages:
-            _run_stage(stage, data, history)
+            history |= _train_stage(stage, data)
     return history
-
-
-def _run_stage(stage: Stage, data: TrainingData, history: History) -> None:
-    device = data.pool.device
-    for update in stage.updates:
-        update.network.to(device).train()
-    for prepare in stage.prepare:
-        prepare(data.pool)
-    optimizers = [
-        torch.optim.AdamW(
-            _trainable(update.network),
-            betas=update.betas,
-            weight_decay=update.weight_decay,
-            fused=True,
-        )
-        for update in stage.updates
-    ]
-    batches = data.batches(stage)
-    for step in progress(range(stage.steps), f"Training: {stage.name}"):
-        for update, optimizer in zip(stage.updates, optimizers, strict=True):
-            group = optimizer.param_groups[0]
-            group["lr"] = update.learning_rate * rate_factor(step, stage)
-            with fast_precision(device):
-                terms = update.objective(next(batches))
-            # `inputs` spares the gradients of the other player's weights, and of the rows.
-            torch.autograd.backward(list(terms.values()), inputs=group["params"])
-            optimizer.step()
-            for parameter in group["params"]:
-                parameter.grad = None
-            if step % RECORD_EVERY == 0 or step == stage.steps - 1:
-                _record(terms, history, stage)
-    for update in stage.updates:
-        settle_statistics(update.network.eval(), data.pool)
 
 
 def rate_factor(step: int, stage: Stage) -> float:
@@ -67,15 +35,69 @@ def rate_factor(step: int, stage: Stage) -> float:
     return min(rising, 1.0, falling)
 
 
-def _trainable(network: nn.Module) -> list[Tensor]:
-    return [parameter for parameter in network.parameters() if parameter.requires_grad]
+def _train_stage(stage: Stage, data: TrainingData) -> History:
+    for update in stage.updates:
+        update.network.to(data.pool.device).train()
+    for prepare in stage.prepare:
+        prepare(data.pool)
+    run, checkpoint = _Run(stage, data), Checkpoint(f"{stage.name}, {stage.steps} steps")
+    if (saved := checkpoint.load()) is not None:
+        run.restore(saved)
+    for _ in progress(range(run.steps_done, stage.steps), f"Training: {stage.name}"):
+        run.step()
+        checkpoint.offer(run.state, last=run.steps_done == stage.steps)
+    for update in stage.updates:
+        settle_statistics(update.network.eval(), data.pool)
+        for buffer in update.network.buffers():
+            team.copy_first_(buffer)
+    return run.history
 
 
-def _record(terms: Terms, history: History, stage: Stage) -> None:
-    for name, term in terms.items():
-        if not term.isfinite():
-            raise TrainingError(
-                f"Training diverged: the {name!r} loss of {stage.name} became {term.item()}. "
-                "Try a lower learning_rate."
-            )
-        history.setdefault(f"{stage.name}: {name}", []).append(term.item())
+class _Run:
+    """A stage under way: everything that one step hands to the next."""
+
+    def __init__(self, stage: Stage, data: TrainingData) -> None:
+        self.stage = stage
+        self.players = [Player(update) for update in stage.updates]
+        self.batches = Batches(data, stage)
+        self.steps_done = 0
+        self.history: History = {}
+
+    def step(self) -> None:
+        step, stage = self.steps_done, self.stage
+        for player in self.players:
+            terms = player.step(self.batches.draw(step / stage.steps), rate_factor(step, stage))
+            if step % RECORD_EVERY == 0 or step == stage.steps - 1:
+                self._record(terms)
+        self.steps_done += 1
+
+    def state(self) -> State:
+        parts = {f"player{at}": player.state() for at, player in enumerate(self.players)}
+        parts["history"] = {k: torch.tensor(v).double() for k, v in self.history.items()}
+        parts["carried"] = {str(at): value for at, value in enumerate(self.stage.carried)}
+        return {
+            "steps": torch.tensor(self.steps_done),
+            "labeled": self.batches.labeled.waiting,
+            "unlabeled": self.batches.unlabeled.waiting,
+            **{f"{part}.{k}": v for part, entries in parts.items() for k, v in entries.items()},
+        }
+
+    def restore(self, state: State) -> None:
+        self.steps_done = int(state["steps"])
+        for name in ("labeled", "unlabeled"):
+            getattr(self.batches, name).waiting = state[name].to(self.batches.data.pool.device)
+        for at, player in enumerate(self.players):
+            player.restore(section(state, f"player{at}."))
+        for at, value in enumerate(self.stage.carried):
+            value.copy_(state[f"carried.{at}"])
+        self.history = {k: v.tolist() for k, v in section(state, "history.").items()}
+
+    def _record(self, terms: Terms) -> None:
+        for name, term in terms.items():
+            value = team.mean_across(term.detach())  # so that all processes stop together
+            if not value.isfinite():
+                raise TrainingError(
+                    f"Training diverged: the {name!r} loss of {self.stage.name} became "
+                    f"{value.item()}. Try a lower learning_rate."
+                )
+            self.history.setdefault(f"{self.stage.name}: {name}", []).append(value.item())

@@ -1,0 +1,167 @@
+"""`diagnose` and `suggest`: from rows as users give them to advice on their labels."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from fewlabels.advice.diagnosis import examine, find_doubts
+from fewlabels.advice.findings import Diagnosis
+from fewlabels.advice.groups import Grouping
+from fewlabels.advice.suggestion import at_random, choose_rows
+from fewlabels.advice.survey import Survey
+from fewlabels.advice.theorem import check_epsilon, examine_exactly
+from fewlabels.auto.pipeline import COMPONENTS
+from fewlabels.errors import InputError
+from fewlabels.estimator import SemiSupervisedClassifier, check_lengths
+from fewlabels.features.encoders.choice import EncoderNames
+from fewlabels.features.inputs import Rows, as_rows
+from fewlabels.features.pipeline import fit_features
+from fewlabels.labels import Labels, read_labels
+from fewlabels.runtime.device import find_device
+from fewlabels.runtime.progress import showing_progress
+from fewlabels.runtime.seeding import RandomState, seeded
+
+
+def diagnose(
+    X: Any,
+    y: Any = None,
+    *,
+    epsilon: float | None = None,
+    model: SemiSupervisedClassifier | None = None,
+    encoder: EncoderNames = "auto",
+    columns: Sequence[str] | None = None,
+    unlabeled: Any = "auto",
+    device: str = "auto",
+    random_state: RandomState = 0,
+    verbose: bool | Literal["auto"] = "auto",
+) -> Diagnosis:
+    """Find groups of rows without a label, groups whose labels conflict, and doubtful labels.
+
+    Parameters
+    ----------
+    epsilon : join rows that are closer than this, and check Kim and Choi's theorem. It is in the
+        units of `X` if that holds only numbers. By default the scale comes from the data.
+    model : a fitted classifier, whose features and predictions are then used.
+
+    The other parameters are those of `SemiSupervisedClassifier`.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> diagnose(X, ["low", None, None, None, None, None], epsilon=1).unlabeled_groups[0].rows
+    array([3, 4, 5])
+    """
+    rows, labels = _read(X, y, unlabeled, model)
+    if epsilon is not None:
+        check_epsilon(epsilon, len(rows))
+    with seeded(random_state, where := find_device(device)), showing_progress(verbose):
+        survey = _survey(rows, labels, model, encoder, columns, where)
+        if epsilon is None:
+            return examine(Grouping(survey))
+        points = _plain_numbers(rows, columns) if encoder == "auto" else None
+        points = survey.pool.double().numpy() if points is None else points
+        return examine_exactly(points, labels, epsilon, find_doubts(survey))
+
+
+def suggest(
+    X: Any,
+    y: Any = None,
+    n: int = 20,
+    *,
+    random: bool = False,
+    model: SemiSupervisedClassifier | None = None,
+    encoder: EncoderNames = "auto",
+    columns: Sequence[str] | None = None,
+    unlabeled: Any = "auto",
+    device: str = "auto",
+    random_state: RandomState = None,
+    verbose: bool | Literal["auto"] = "auto",
+) -> np.ndarray:
+    """The positions of the `n` rows to label next, best first, or of all that are left.
+
+    Once they are labeled, pass these positions to `fit` as `chosen`.
+
+    Parameters
+    ----------
+    y : the labels so far, or None if there are none.
+    random : draw the rows at random, as an unbiased check for the verdict. These are not `chosen`.
+    model : a fitted classifier, whose features and predictions are then used.
+
+    The other parameters are those of `SemiSupervisedClassifier`.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> suggest(X, ["low", None, None, None, None, None], n=1, random_state=0) >= 3
+    array([ True])
+    """
+    if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
+        raise InputError(f"n must be a whole number above zero, not {n!r}.")
+    rows, labels = _read(X, y, unlabeled, model)
+    with seeded(random_state, where := find_device(device)), showing_progress(verbose):
+        if random:
+            return at_random(labels.codes, n)
+        return choose_rows(Grouping(_survey(rows, labels, model, encoder, columns, where)), n)
+
+
+def _read(
+    X: Any, y: Any, unlabeled: Any, model: SemiSupervisedClassifier | None
+) -> tuple[Rows, Labels]:
+    rows = as_rows(X)
+    if model is not None:
+        if not isinstance(model, SemiSupervisedClassifier):
+            raise InputError(
+                "model must be a fitted SemiSupervisedClassifier; `load` opens a file."
+            )
+        check_is_fitted(model)
+        if isinstance(unlabeled, str) and unlabeled == "auto" and model.unlabeled_ is not None:
+            unlabeled = model.unlabeled_
+    labels = read_labels(np.full(len(rows), None) if y is None else y, unlabeled)
+    check_lengths(len(rows), len(labels.codes))
+    return rows, labels
+
+
+def _survey(
+    rows: Rows,
+    labels: Labels,
+    model: SemiSupervisedClassifier | None,
+    encoder: EncoderNames,
+    columns: Sequence[str] | None,
+    device: torch.device,
+) -> Survey:
+    if model is None:
+        _, pool = fit_features(
+            rows,
+            labels.codes >= 0,
+            columns=columns,
+            components=COMPONENTS,
+            encoder=encoder,
+            device=device,
+        )
+        return Survey(pool, labels)
+    if encoder != "auto" or columns is not None:
+        raise InputError("A model brings its own encoder and columns, so leave those out.")
+    pool = model.features_.transform(rows)
+    # A model that has not met the labels' classes would only contradict them.
+    current = labels.classes.tolist() in ([], model.classes_.tolist())
+    beliefs = torch.from_numpy(model.model_.probabilities(pool)) if current else None
+    return Survey(pool, labels, beliefs)
+
+
+def _plain_numbers(rows: Rows, columns: Sequence[str] | None) -> np.ndarray | None:
+    """The rows in their own units, if they are dense numbers without gaps."""
+    if sparse.issparse(rows):
+        return None
+    if isinstance(rows, pd.DataFrame):
+        rows = rows[list(columns or rows)]
+        if any(dtype.kind not in "biuf" for dtype in rows.dtypes):
+            return None
+        rows = rows.to_numpy(float, na_value=np.nan)
+    points = np.asarray(rows, dtype=float).reshape(len(rows), -1)
+    return None if np.isnan(points).any() else points
