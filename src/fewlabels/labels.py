@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 
+from fewlabels import limits
 from fewlabels.errors import InputError
 
 UNLABELED = -1  # the class index of a row without a label
@@ -30,8 +31,10 @@ class Labels:
 
     def overrule(self, probabilities: np.ndarray) -> np.ndarray:
         """The rows' class probabilities, with certainty wherever there is a label."""
-        given = self.codes[:, None] == np.arange(len(self.classes))
-        return np.where(given.any(1, keepdims=True), given, probabilities)
+        overruled, labeled = probabilities.copy(), self.labeled
+        overruled[labeled] = 0
+        overruled[labeled, self.codes[labeled]] = 1
+        return overruled
 
 
 def read_labels(y: Any, unlabeled: Any = "auto") -> Labels:
@@ -75,6 +78,8 @@ def check_learnable(labels: Labels) -> None:
             raise InputError(
                 "Unknown label type: continuous. The labels look like measurements, not classes."
             )
+    limits.check_rows(len(labels.codes))
+    limits.check_classes(len(classes), len(labels.codes))
     commonest = np.bincount(labels.codes[labels.labeled])
     if labels.marker == -1 and not marked and commonest.max() > len(labels.codes) / 2:
         _refuse_mangled_marker(classes[commonest.argmax()])

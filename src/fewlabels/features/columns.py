@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 from unicodedata import normalize
 
@@ -10,11 +11,13 @@ import pandas as pd
 from scipy import sparse
 
 from fewlabels.errors import InputError
+from fewlabels.files.positions import row_name
 from fewlabels.files.spellings import TYPOGRAPHY
 
 Kind = Literal["number", "date", "category", "text", "image"]
 
 EPOCH = pd.Timestamp(0, tz="UTC")
+PERIODS = (1, 7, 365.2425)  # in days
 
 
 @dataclass(frozen=True)
@@ -53,33 +56,64 @@ class Column:
             message = f"The column {self.name!r} held {self.kind}s in training, but now: {error}"
             raise InputError(message) from error
         days = ((moments - EPOCH) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
-        phases = [2 * np.pi * (days % period) / period for period in (1, 7, 365.2425)]
+        phases = [2 * np.pi * (days % period) / period for period in PERIODS]
         return [days, *(wave(phase) for phase in phases for wave in (np.sin, np.cos))]
+
+    def category_indices(self, cells: pd.Series) -> np.ndarray:
+        """Each cell's place among the categories, or -1."""
+        codes, names = spell(cells)
+        return np.array([*(self._indices.get(name, -1) for name in names), -1])[codes]
 
     def indicators(self, cells: pd.Series) -> np.ndarray:
         """One boolean column a category, and one for missing cells where training had them."""
         flags = np.empty((len(cells), 0), dtype=bool)
         if self.categories:
-            codes, names = spell(cells)
-            known = np.append(pd.Index(self.categories).get_indexer(names), -1)
-            flags = known[codes, None] == np.arange(len(self.categories))
+            flags = self.category_indices(cells)[:, None] == np.arange(len(self.categories))
         return np.column_stack([flags, is_missing(cells)]) if self.flag_missing else flags
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.categories)}
 
 
 def encode_columns(frame: pd.DataFrame, columns: Sequence[Column]) -> tuple[np.ndarray, np.ndarray]:
     """The frame's measurements and its indicators, as two matrices."""
-    numbers, indicators = [], []
+    stored = _stored_numbers(frame, columns)
+    numbers: list[np.ndarray] = []
+    names, indicators = [], [np.empty((len(frame), 0), dtype=bool)]
     for column in columns:
-        cells = frame[column.name]
-        for values in column.numbers(cells):
-            refuse_infinite(values[:, None], [column.name])
-            numbers.append(values)
-        indicators.append(column.indicators(cells))
-    return np.array(numbers).reshape(len(numbers), len(frame)).T, np.hstack(indicators)
+        if column.name in stored:
+            values = [stored[column.name]]
+            if column.flag_missing:
+                indicators.append(np.isnan(values[0])[:, None])
+        else:
+            cells = frame[column.name]
+            values = column.numbers(cells)
+            indicators.append(column.indicators(cells))
+        numbers += values
+        names += [column.name] * len(values)
+    matrix = np.array(numbers).reshape(len(numbers), len(frame)).T
+    refuse_infinite(matrix, names)
+    return matrix, np.hstack(indicators)
+
+
+def _stored_numbers(frame: pd.DataFrame, columns: Sequence[Column]) -> dict[str, np.ndarray]:
+    """The columns that need no parsing, taken out at once, since pandas is slow one by one."""
+    types = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+    wanted = {column.name for column in columns if column.kind == "number"}
+    places = {
+        name: at
+        for at, (name, dtype) in enumerate(types)
+        if name in wanted and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+    }
+    if len(places) < frame.shape[1]:
+        frame = frame.take(list(places.values()), axis=1)
+    return dict(zip(places, frame.to_numpy(float).T, strict=True))
 
 
 def require_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
-    if missing := [name for name in names if name not in frame]:
+    present = set(frame.columns.tolist())
+    if missing := [name for name in names if name not in present]:
         shown = ", ".join(map(repr, missing[:10])) + (" and more" if len(missing) > 10 else "")
         raise InputError(f"The data lacks columns that the model needs: {shown}.")
 
@@ -89,7 +123,7 @@ def refuse_infinite(numbers: np.ndarray | sparse.csr_array, names: Sequence[obje
     if numbers.dtype.kind == "f" and np.isinf(numbers.data if is_sparse else numbers).any():
         row, column = (places[0] for places in (abs(numbers) == np.inf).nonzero())
         raise InputError(
-            f"The column {names[column]!r} holds an infinite value in row {row} (counting from 0). "
+            f"The column {names[column]!r} holds an infinite value in {row_name(row)}. "
             "Replace it with a number, or leave it empty."
         )
 

@@ -1,6 +1,6 @@
 """The fitted way from rows to the tensor that networks see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from math import prod
 from typing import Any, Self, cast
@@ -11,6 +11,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from fewlabels import limits
 from fewlabels.errors import InputError
 from fewlabels.features.columns import (
     Column,
@@ -25,11 +26,15 @@ from fewlabels.features.encoders.checkpoints import find_checkpoint
 from fewlabels.features.encoders.choice import EncoderNames, listed
 from fewlabels.features.encoders.pixels import PixelEncoder
 from fewlabels.features.encoders.pretrained import Pretrained
-from fewlabels.features.inputs import IMAGE_COLUMN, Rows, is_list
+from fewlabels.features.inputs import IMAGE_COLUMN, Rows, is_list, take_rows
 from fewlabels.features.projection import Projection
 from fewlabels.features.scaling import Scaling
+from fewlabels.files.positions import counting_from
 
 CELLS_AT_ONCE = 500_000
+CELLS_IN_CHUNK = 4_000_000
+CHUNK_ROWS = (64, 16_384)  # at least and at most
+EMBEDDED_CELLS = 2000  # what a text or an image counts for in a chunk
 CPU = torch.device("cpu")
 
 
@@ -72,7 +77,7 @@ class Features(nn.Module):
 
     @property
     def takes_only_images(self) -> bool:
-        return len(self.shape) > 1 or list(self.kinds.values()) == ["image"]
+        return len(self.shape) > 1 or [column.kind for column in self.columns[:2]] == ["image"]
 
     @property
     def image_shape(self) -> tuple[int, int, int] | None:
@@ -83,15 +88,34 @@ class Features(nn.Module):
             return self.shape[0], self.shape[1], prod(self.shape[2:])
         return self.encoders[0].settings.get("shape")
 
+    @property
+    def input_names(self) -> list[str] | None:
+        """The columns in use, then those left out. `None` after a fit on an array."""
+        return [*self.kinds, *self.left_out] or None
+
+    def chunk_rows(self, n_classes: int = 0) -> int:
+        """How many rows to take at once, so that they and their answers need little memory."""
+        cells = len(self.scaling.fill) + sum(len(column.categories) for column in self.columns)
+        cells += EMBEDDED_CELLS * len(self.embeddings) + n_classes
+        if len(self.shape) > 1:
+            cells = max(cells, prod(self.shape))
+        return int(np.clip(CELLS_IN_CHUNK // cells, *CHUNK_ROWS))
+
     def transform(self, rows: Rows) -> Tensor:
-        if self.takes_only_images and (images := self._as_images(rows)) is not None:
-            return self._transform_images(images)
-        if is_list(rows) and len(self.columns) == 1 and self.columns[0].is_embedded:
-            rows = cast(pd.DataFrame, rows).set_axis(list(self.kinds), axis=1)
-        numbers, indicators, items = self.split(rows)
-        pairs = zip(self.embeddings, items, strict=True)
-        embedded = [embedding(source, self.device) for embedding, source in pairs]
-        return self.combine(side_by_side(numbers, embedded), indicators)
+        parts = (part.numpy() for part in self.transform_chunks(rows, self.chunk_rows()))
+        return torch.from_numpy(gather(parts, len(rows)))
+
+    def transform_chunks(self, rows: Rows, chunk_rows: int) -> Iterator[Tensor]:
+        """The features, `chunk_rows` rows at a time."""
+        # Texts and images go to their encoder together, for one progress bar and one warning.
+        has_items = any(column.is_embedded for column in self.columns) or is_list(rows)
+        if has_items or len(rows) <= chunk_rows:
+            yield from self._transform(rows).split(chunk_rows)
+            return
+        for start in range(0, len(rows), chunk_rows):
+            with counting_from(start):
+                features = self._transform(take_rows(rows, slice(start, start + chunk_rows)))
+            yield features
 
     def invert(self, features: Tensor) -> np.ndarray:
         """The rows that would give these features, for data that holds only numbers or pixels."""
@@ -107,6 +131,29 @@ class Features(nn.Module):
         shape = self.image_shape if self.columns else self.shape
         return numbers if shape is None else numbers.reshape(-1, *shape)
 
+    def named(self, rows: Rows) -> Rows:
+        """A list of texts or images stands for the model's only column, whatever its name."""
+        if is_list(rows) and len(self.columns) == 1 and self.columns[0].is_embedded:
+            return cast(pd.DataFrame, rows).set_axis(list(self.kinds), axis=1)
+        return rows
+
+    def as_images(self, rows: Rows) -> Any:
+        """The images, where they come as an array after a fit on files or the other way round."""
+        if isinstance(rows, pd.DataFrame):
+            if self.columns or not is_list(rows):
+                return None
+            return Column(IMAGE_COLUMN, "image").items(rows.iloc[:, 0])
+        return rows if self.embeddings and rows.ndim > 2 else None
+
+    def image_numbers(self, images: Any) -> np.ndarray:
+        """What `as_images` gave, as the numbers that the scaling takes."""
+        if self.embeddings:
+            return self.embeddings[0](images, self.device)
+        if (shape := self.image_shape) and shape[2] in (1, 3):
+            pixels = PixelEncoder(shape)(images, self.device)
+            return self.scaling.invert(torch.from_numpy(pixels)).numpy()  # in the array's unit
+        raise InputError(f"The model needs an array of images of the shape {self.shape}.")
+
     def split(self, rows: Rows) -> tuple[Any, np.ndarray, list[Any]]:
         """The rows' measurements, their indicators, and the items for each encoder."""
         if isinstance(rows, pd.DataFrame):
@@ -116,20 +163,24 @@ class Features(nn.Module):
                 return *encode_columns(rows, self.columns), items
             rows = _as_numbers(rows)
         self._check_shape(rows.shape[1:])
+        if rows.ndim == 2 and not self.embeddings:
+            limits.check_columns(rows.shape[1])
         numbers = rows if rows.ndim == 2 else rows.reshape(len(rows), -1)
         refuse_infinite(numbers, range(numbers.shape[1]))
         nothing = np.empty((len(rows), 0), dtype=bool)
         return (nothing, nothing, [rows]) if self.embeddings else (numbers, nothing, [])
 
     def combine(self, numbers: Any, indicators: np.ndarray) -> Tensor:
-        parts = []
-        step = max(1, CELLS_AT_ONCE // (numbers.shape[1] + indicators.shape[1]))
-        for start in range(0, len(indicators), step):
-            chunk = slice(start, start + step)
-            scaled = self.scaling(as_tensor(numbers[chunk]))
-            part = torch.cat([scaled, torch.from_numpy(indicators[chunk])], 1)
-            parts.append(part if self.projection is None else self.projection(part))
-        return torch.cat(parts)
+        def parts() -> Iterator[np.ndarray]:
+            step = max(1, CELLS_AT_ONCE // (numbers.shape[1] + indicators.shape[1]))
+            for start in range(0, len(indicators), step):
+                chunk = slice(start, start + step)
+                part = self.scaling(as_tensor(numbers[chunk]))
+                if indicators.shape[1]:
+                    part = torch.cat([part, torch.from_numpy(indicators[chunk])], 1)
+                yield (part if self.projection is None else self.projection(part)).numpy()
+
+        return torch.from_numpy(gather(parts(), len(indicators)))
 
     def move_encoders(self, folders: EncoderNames) -> None:
         """Take note of where the folders that served as encoders in training are now."""
@@ -163,23 +214,13 @@ class Features(nn.Module):
         features.load_state_dict(tensors)
         return features
 
-    def _as_images(self, rows: Rows) -> Any:
-        """The images, where they come as an array after a fit on files or the other way round."""
-        if isinstance(rows, pd.DataFrame):
-            if self.columns or not is_list(rows):
-                return None
-            return Column(IMAGE_COLUMN, "image").items(rows.iloc[:, 0])
-        return rows if self.embeddings and rows.ndim > 2 else None
-
-    def _transform_images(self, images: Any) -> Tensor:
-        if self.embeddings:
-            numbers = self.embeddings[0](images, self.device)
-        elif (shape := self.image_shape) and shape[2] in (1, 3):
-            pixels = PixelEncoder(shape)(images, self.device)
-            numbers = self.scaling.invert(torch.from_numpy(pixels)).numpy()  # in the array's unit
-        else:
-            raise InputError(f"The model needs an array of images of the shape {self.shape}.")
-        return self.combine(numbers, np.empty((len(numbers), 0), dtype=bool))
+    def _transform(self, rows: Rows) -> Tensor:
+        if self.takes_only_images and (images := self.as_images(rows)) is not None:
+            return self.combine(self.image_numbers(images), np.empty((len(rows), 0), dtype=bool))
+        numbers, indicators, items = self.split(self.named(rows))
+        pairs = zip(self.embeddings, items, strict=True)
+        embedded = [embedding(source, self.device) for embedding, source in pairs]
+        return self.combine(side_by_side(numbers, embedded), indicators)
 
     def _check_shape(self, shape: tuple[int, ...]) -> None:
         grey_either_way = len(shape) > 1 and (*shape, 1)[:3] == self.image_shape
@@ -194,6 +235,19 @@ class Features(nn.Module):
                 "The model was fitted on a frame or a list, so it needs one with the columns "
                 f"{list(self.kinds)[:10]}."
             )
+
+
+def gather(parts: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
+    """Consecutive chunks as one array. Concatenating would need its memory twice."""
+    whole, start = np.empty(0), 0
+    for part in parts:
+        if len(part) == n_rows:
+            return part
+        if start == 0:
+            whole = np.empty((n_rows, *part.shape[1:]), part.dtype)
+        whole[start : start + len(part)] = part
+        start += len(part)
+    return whole
 
 
 def side_by_side(numbers: Any, embedded: list[np.ndarray]) -> Any:

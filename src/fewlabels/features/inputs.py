@@ -9,6 +9,7 @@ from PIL import Image
 from scipy import sparse
 from sklearn.utils import check_array
 
+from fewlabels import limits
 from fewlabels.errors import InputError
 from fewlabels.files.contents import TEXT_COLUMN, names_images
 
@@ -47,17 +48,30 @@ def as_rows(X: Any) -> Rows:
             f"X must be a frame, an array of numbers, or a list of texts or images. {error}"
         ) from error
     if sparse.issparse(rows):
+        limits.check_columns(rows.shape[1], sparse=True)
         return SparseRows(rows)
     if rows.ndim > 4:
         raise InputError(f"X has the shape {rows.shape}; images are (n, h, w) or (n, h, w, c).")
     if rows.ndim == 4 and rows.shape[1] in (1, 3) and min(rows.shape[2:]) > 4:
         rows = rows.transpose(0, 2, 3, 1)  # torch keeps the channels first
+    if rows.ndim > 2:
+        limits.check_image(*rows.shape[1:3])
     return rows.astype(float) if rows.dtype == object else rows
+
+
+def take_rows(rows: Rows, stretch: slice) -> Rows:
+    if isinstance(rows, pd.DataFrame):
+        return rows.iloc[stretch]
+    return SparseRows(rows[stretch]) if sparse.issparse(rows) else rows[stretch]
 
 
 def is_list(rows: Rows) -> bool:
     """Whether the rows are what `as_rows` makes of a list."""
-    return isinstance(rows, pd.DataFrame) and list(rows) in ([TEXT_COLUMN], [IMAGE_COLUMN])
+    return (
+        isinstance(rows, pd.DataFrame)
+        and rows.shape[1] == 1
+        and rows.columns[0] in (TEXT_COLUMN, IMAGE_COLUMN)
+    )
 
 
 def is_image(cell: Any) -> bool:
@@ -68,7 +82,8 @@ def is_image(cell: Any) -> bool:
 def _as_frame(X: pd.DataFrame) -> pd.DataFrame:
     if X.empty:
         raise InputError(f"X has {X.shape[0]} rows and {X.shape[1]} columns; it needs both.")
-    frame = X.rename(columns=str)
+    limits.check_columns(X.shape[1])
+    frame = X if set(map(type, X.columns.tolist())) == {str} else X.rename(columns=str)
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"Two columns are named {twice!r}. Rename one.")

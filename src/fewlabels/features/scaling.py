@@ -24,13 +24,21 @@ class Scaling(nn.Module):
             self.register_buffer(name, torch.zeros(width, dtype=torch.float64))
 
     def forward(self, numbers: Tensor) -> Tensor:
-        return ((self.compress(numbers) - self.shift) * self.scale).clamp_(-LIMIT, LIMIT).float()
+        return (
+            self.compress(numbers).sub_(self.shift).mul_(self.scale).clamp_(-LIMIT, LIMIT).float()
+        )
 
     def compress(self, numbers: Tensor) -> Tensor:
         numbers = torch.where(numbers.isnan(), self.fill, numbers)
-        if not self.knee.any():
+        if not self.has_long_tails():
             return numbers
-        return torch.where(self.knee > 0, ((numbers - self.fill) / self.knee).asinh(), numbers)
+        return torch.where(self.knee > 0, self.squash((numbers - self.fill) / self.knee), numbers)
+
+    def squash(self, deviations: Tensor) -> Tensor:
+        return deviations.asinh()
+
+    def has_long_tails(self) -> bool:
+        return bool(self.knee.any())
 
     def widen(self, width: int) -> None:
         """Let further columns pass as they are, with zero in their gaps."""

@@ -1,5 +1,6 @@
 """What a command gets from a file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,3 +21,12 @@ class Dataset:
     unlabeled: Any = None  # the classifier's parameter of that name
     habits: Habits = field(default_factory=Habits)
     label_column: str | None = None  # its name among the cells of a training table
+
+
+@dataclass
+class Stream:
+    """A file that is too long to hold, or may be."""
+
+    chunks: Iterator[Dataset]
+    n_rows: int
+    notes: list[str]

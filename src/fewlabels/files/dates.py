@@ -9,6 +9,7 @@ import pandas as pd
 from fewlabels.files.table import Table, distinct
 
 DATE = np.dtype("datetime64[us]")
+DAY_FIRST_HINT = r"^\d\d?\."  # Those who write dates with points put the day first.
 
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d"  # not 1.2.10
@@ -42,15 +43,11 @@ def read_both_ways(values: pd.Series) -> dict[bool, np.ndarray]:
     seconds = np.rint(values[is_serial].astype(float).to_numpy() * 86_400)
     values = values.where(look_like_dates(values), "")
     iso = values.where(values.str.match(_YEAR_FIRST), "").str.removesuffix(" UTC")
-    words = values.str.replace(r"[-/., ]+", " ", regex=True)
-    certain = _fill(_parse(iso, "ISO8601"), words, _CERTAIN)
+    certain = _parse(iso, "ISO8601")
+    words = values.where(np.isnat(certain), "").str.replace(r"[-/., ]+", " ", regex=True)
+    certain = _fill(certain, words, _CERTAIN)
     certain[is_serial] = _DAY_ZERO + seconds.astype("timedelta64[s]")
     return {order: _fill(certain, words, forms) for order, forms in _BY_DAY_FIRST.items()}
-
-
-def usual_order(values: pd.Series) -> bool | None:
-    """Those who write dates with points put the day first. Other spellings leave it open."""
-    return True if values.str.match(r"\d\d?\.").any() else None
 
 
 def _parse(values: pd.Series, form: str) -> np.ndarray:
@@ -62,9 +59,14 @@ def _fill(dates: np.ndarray, words: pd.Series, forms: tuple[str, ...]) -> np.nda
     """A copy of `dates` whose gaps are filled from the `words` that have one of the forms."""
     dates = dates.copy()
     written = (words != "").to_numpy(bool)
-    for form in map("".join, product(forms, _TIMES)):
-        gaps = np.flatnonzero(np.isnat(dates) & written)
-        # Failing is slow, so each form has to pass on a sample first.
-        if not np.isnat(_parse(words.iloc[gaps[:: len(gaps) // 200 + 1]], form)).all():
-            dates[gaps] = _parse(words.iloc[gaps], form)
+    gaps, before = np.flatnonzero(np.isnat(dates) & written), None
+    # A rare form may be in no sample until a common one is done, so the forms come round again.
+    while len(gaps) not in (0, before):
+        before = len(gaps)
+        for form in map("".join, product(forms, _TIMES)):
+            # Failing is slow, so each form has to pass on a sample first.
+            sample = gaps[:: len(gaps) // 200 + 1]
+            if len(sample) and not np.isnat(_parse(words.iloc[sample], form)).all():
+                dates[gaps] = _parse(words.iloc[gaps], form)
+                gaps = gaps[np.isnat(dates[gaps])]
     return dates

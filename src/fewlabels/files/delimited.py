@@ -3,19 +3,24 @@
 import csv
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from io import StringIO
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from fewlabels import limits
 from fewlabels.errors import InputError
 from fewlabels.files import grid
-from fewlabels.files.decoding import read_text
-from fewlabels.files.table import Column, Table
+from fewlabels.files.decoding import TextFile
+from fewlabels.files.source import Block, Source, changed, in_blocks
+from fewlabels.files.table import Column
 
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, since it also stands in numbers and prose.
 _NO_SEPARATOR = "\x1f"
@@ -25,8 +30,10 @@ _HEAD_CHARACTERS = 2**20
 Head = list[tuple[list[str], int]]
 
 
-def read_delimited(path: Path, expected: Collection[str], encoding: str | None) -> Table:
-    text, notes = read_text(path, encoding)
+def open_delimited(path: Path, expected: Collection[str], encoding: str | None) -> Source:
+    whole = TextFile(path, encoding)
+    with whole.open() as file:
+        text = file.read(_HEAD_CHARACTERS) + file.readline()
     if not text.strip():
         raise InputError(f"{path} is empty.")
     csv.field_size_limit(2**31 - 1)  # A cell may hold a whole document.
@@ -37,29 +44,24 @@ def read_delimited(path: Path, expected: Collection[str], encoding: str | None) 
         heads[separator] = _head(text, separator)
     head, ends = zip(*heads[separator], strict=True)
     at = grid.find_header(head, expected)
-    notes += grid.title_notes(head[:at], "line", ends[at])
+    limits.check_columns(len(head[at]), path)
+    notes = whole.notes + grid.title_notes(head[:at], "line", ends[at])
 
-    *top, body = f"{text}\n".split("\n", ends[at])
-    body = body.rstrip("\n")
-    if text.startswith(_FENCE):
-        body = body.removesuffix(f"\n{_FENCE}")
-    spaced = top[-1].count(separator) == top[-1].count(f"{separator} ") > 0
-    width, first_line = len(head[at]), ends[at] + 1
-    columns = None if spaced else _split_regular(body, separator, width)
-    if columns is None and separator == "\t":
+    names = text.split("\n", ends[at])[ends[at] - 1]
+    spaced = names.count(separator) == names.count(f"{separator} ") > 0
+    body = _Body(whole, ends[at] + 1, separator, len(head[at]), spaced, text.startswith(_FENCE))
+    quotes: list[str | bool] = [] if spaced else ['"']
+    if separator == "\t":
         # Many TSV files quote nothing. There a text's own quotation mark would swallow rows.
-        columns = _split_regular(body, separator, width, quote=False)
-    if columns is not None:
-        lines = first_line + np.arange(len(columns[0]))
-    else:
-        records = _records(path, body, separator, spaced, first_line)
-        columns, lines = _split_irregular(path, records, width, notes)
-    return Table(path, grid.named_columns(path, head[at], columns), lines, "line", separator, notes)
+        quotes.append(False)
+    quote = next(filter(body.is_regular, quotes), None)
+    blocks = body.irregular_blocks if quote is None else partial(body.regular_blocks, quote)
+    return Source(path, head[at], blocks, "line", separator, notes)
 
 
 def _head(text: str, separator: str) -> Head:
     """The first rows, each with the line on which it ends."""
-    source = StringIO(text[:_HEAD_CHARACTERS])
+    source = StringIO(text)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     return [(row, reader.line_num) for row in islice(filter(None, reader), grid.HEAD_ROWS)]
 
@@ -77,66 +79,110 @@ def _has_one_column(heads: dict[str, Head], expected: Collection[str]) -> bool:
     return {len(row) for row in rows if grid.count_expected(row, expected)} == {1}
 
 
-def _split_regular(
-    body: str, separator: str, width: int, quote: str | bool = '"'
-) -> list[Column] | None:
-    """The fast way, for one full row on every line. `None` for any other file."""
-    names = [str(position) for position in range(width)]
-    with suppress(pa.ArrowInvalid):
-        cells = arrow_csv.read_csv(
-            pa.py_buffer(f"{body}\n".encode()),
-            arrow_csv.ReadOptions(column_names=names, block_size=2**24),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                quote_char=quote,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-        if cells.num_rows == body.count("\n") + 1:
-            return cells.columns
-    return None
+@dataclass(frozen=True)
+class _Body:
+    """The lines below the header."""
 
+    text: TextFile
+    first_line: int
+    separator: str
+    width: int
+    spaced: bool  # a space follows each separator
+    fenced: bool
 
-def _records(
-    path: Path, body: str, separator: str, spaced: bool, first_line: int
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, with the line on which it starts."""
-    reader = csv.reader(StringIO(body), delimiter=separator, skipinitialspace=spaced, strict=True)
-    line = first_line
-    try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                yield line, row
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {line}: a cell opens with a quotation mark but does not end with one. "
-            'Close it, and write "" for a quotation mark inside a cell.'
-        ) from error
+    def is_regular(self, quote: str | bool) -> bool:
+        """Whether every line is one full row, which allows the fast way."""
+        with self._open() as file:
+            blocks = in_blocks(file, self.width)
+            return all(self._split(lines, quote, n_columns=1) is not None for lines in blocks)
 
+    def regular_blocks(self, quote: str | bool, notes: list[str]) -> Iterator[Block]:
+        line = self.first_line
+        with self._open() as file:
+            for lines in in_blocks(file, self.width):
+                if (columns := self._split(lines, quote, self.width)) is None:
+                    raise changed(self.text.path)
+                yield Block(columns, line + np.arange(len(lines)))
+                line += len(lines)
 
-def _split_irregular(
-    path: Path, records: Iterator[tuple[int, list[str]]], width: int, notes: list[str]
-) -> tuple[list[Column], np.ndarray]:
-    cells: list[str] = []
-    lines, short_lines = [], []
-    for line, row in records:
-        # An unlabeled row ends in an empty cell, so "Yes, please," has no surplus that is filled.
-        cut_at_comma = len(row) > width and row[width - 1].startswith(" ")
-        if cut_at_comma or any(map(str.strip, row[width:])):
-            raise InputError(
-                f"{path}, line {line}: there are {len(row)} cells but {width} column names. "
-                "Put quotation marks around a cell that holds the separator."
+    def irregular_blocks(self, notes: list[str]) -> Iterator[Block]:
+        for block in in_blocks(self._full_rows(notes), self.width):
+            lines, rows = zip(*block, strict=True)
+            columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+            yield Block(columns, np.array(lines))
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIO]:
+        with self.text.open() as file:
+            for _ in range(self.first_line - 1):
+                file.readline()
+            if self.fenced:  # What was pasted is short enough to hold whole.
+                yield StringIO(file.read().rstrip("\n").removesuffix(f"\n{_FENCE}"))
+            else:
+                yield file
+
+    def _split(self, lines: list[str], quote: str | bool, n_columns: int) -> list[Column] | None:
+        """The first columns, or `None` unless there is one full row on every line."""
+        # An empty row goes on each side. A quotation mark left open swallows the last, and so is
+        # noticed. The first keeps Arrow from taking a byte-order mark off the start of a block.
+        empty = self.separator * (self.width - 1) + "\n"
+        text = "".join([empty, *lines, "" if lines[-1].endswith("\n") else "\n", empty])
+        names = [str(position) for position in range(self.width)]
+        with suppress(pa.ArrowInvalid):
+            cells = arrow_csv.read_csv(
+                pa.py_buffer(text.encode()),
+                arrow_csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
+                arrow_csv.ParseOptions(
+                    delimiter=self.separator,
+                    quote_char=quote,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()),
+                    include_columns=names[:n_columns],
+                    check_utf8=False,
+                ),
             )
-        if len(row) < width:
-            short_lines.append(line)
-        cells += row[:width] + [""] * (width - len(row))
-        lines.append(line)
-    if short_lines:
-        notes.append(
-            f"Took the missing cells as empty in rows that end early: {len(short_lines):,} "
-            f"in all, the first on line {short_lines[0]}."
-        )
-    return [pa.array(cells[at::width], pa.string()) for at in range(width)], np.array(lines, int)
+            if cells.num_rows == len(lines) + 2:
+                return cells[1:-1].columns
+        return None
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not empty, with the line on which it starts."""
+        line = self.first_line
+        with self._open() as file:
+            reader = csv.reader(
+                file, delimiter=self.separator, skipinitialspace=self.spaced, strict=True
+            )
+            try:
+                for row in reader:
+                    if any(map(str.strip, row)):
+                        yield line, row
+                    line = self.first_line + reader.line_num
+            except csv.Error as error:
+                raise InputError(
+                    f"{self.text.path}, line {line}: a cell opens with a quotation mark but does "
+                    'not end with one. Close it, and write "" for a quotation mark inside a cell.'
+                ) from error
+
+    def _full_rows(self, notes: list[str]) -> Iterator[tuple[int, list[str]]]:
+        width, n_short, first_short = self.width, 0, None
+        for line, row in self._rows():
+            if len(row) > width:
+                # An unlabeled row ends in an empty cell, so "Yes, please," has no filled surplus.
+                if row[width - 1].startswith(" ") or any(map(str.strip, row[width:])):
+                    raise InputError(
+                        f"{self.text.path}, line {line}: there are {len(row)} cells but {width} "
+                        "column names. Put quotation marks around a cell that holds the separator."
+                    )
+                del row[width:]
+            elif len(row) < width:
+                n_short, first_short = n_short + 1, first_short or line
+                row += [""] * (width - len(row))
+            yield line, row
+        if n_short:
+            notes.append(
+                f"Took the missing cells as empty in rows that end early: {n_short:,} in all, the "
+                f"first on line {first_short}."
+            )

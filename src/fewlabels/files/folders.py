@@ -10,7 +10,8 @@ import pyarrow as pa
 from fewlabels.errors import InputError
 from fewlabels.files.images import SUFFIXES
 from fewlabels.files.options import Roles
-from fewlabels.files.table import Table, cell_text, listing
+from fewlabels.files.source import Block, Source
+from fewlabels.files.table import cell_text, listing
 
 PATH_COLUMN = "path"
 _POOLS = {"unlabeled", "unlabelled"}
@@ -18,7 +19,7 @@ _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
-def read_folder(folder: Path, *, for_labels: bool) -> Table:
+def open_folder(folder: Path, *, for_labels: bool) -> Source:
     """Loose files, and those under `unlabeled`, have no label."""
     files = sorted(_files(folder))
     images = [file for file in files if file.suffix.lower() in SUFFIXES]
@@ -28,11 +29,12 @@ def read_folder(folder: Path, *, for_labels: bool) -> Table:
     if for_labels:
         _refuse_splits(folder, places)
     labels = [place[0] if place and place[0].casefold() not in _POOLS else "" for place in places]
-    columns = {PATH_COLUMN: [image.as_posix() for image in images], Roles.label: labels}
-    cells = pa.table({name: list(map(cell_text, values)) for name, values in columns.items()})
+    paths = [image.as_posix() for image in images]
+    columns = [pa.array(map(cell_text, values), pa.string()) for values in (paths, labels)]
+    block = Block(columns, np.arange(len(images)) + 1)
     others = [file.name for file in files if file.suffix.lower() not in SUFFIXES]
     notes = [f"Skipped what is not an image: {listing(others, most=3)}."] if others else []
-    return Table(folder, cells, np.arange(len(images)) + 1, "image", notes=notes)
+    return Source(folder, [PATH_COLUMN, Roles.label], lambda _: [block], "image", notes=notes)
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -9,6 +9,9 @@ from typing import TypeAlias
 import numpy as np
 from PIL import Image, ImageOps
 
+from fewlabels import limits
+from fewlabels.files.positions import row_name
+
 Source: TypeAlias = str | PathLike[str] | np.ndarray | Image.Image | None
 
 # Pillow's other formats include one that it hands to Ghostscript.
@@ -70,8 +73,8 @@ class Album:
 
     def _note(self, position: int, error: Exception) -> None:
         source = self.sources[position]
-        name = source if isinstance(source, str | PathLike) else f"row {position} (counting from 0)"
-        reason = getattr(error, "strerror", None) or str(error)
+        name = source if isinstance(source, str | PathLike) else row_name(position)
+        reason = getattr(error, "strerror", None) or str(error).removesuffix(".")
         if isinstance(error, Image.UnidentifiedImageError):
             reason = "not an image in a known format"
         self.problems[position] = f"{name}: {reason}"
@@ -86,6 +89,7 @@ def _file(path: str | PathLike[str]) -> Path:
 def _picture(source: Source) -> Image.Image:
     if isinstance(source, str | PathLike):
         with Image.open(_file(source), formats=FORMATS) as opened:
+            limits.check_image(opened.height, opened.width)
             opened.draft(None, ENOUGH_PIXELS)
             return _picture(opened)
     if isinstance(source, np.ndarray):
@@ -105,6 +109,7 @@ def _from_array(values: np.ndarray) -> Image.Image:
     """Values from 0 to 1, or to 255, are taken as they are meant. Other ranges are stretched."""
     if values.ndim not in (2, 3) or values.size == 0 or np.atleast_3d(values).shape[2] > 4:
         raise ValueError(f"the shape {values.shape} is not (h, w) or (h, w, c)")
+    limits.check_image(*values.shape[:2])
     if values.dtype != np.uint8:
         values = np.nan_to_num(values.astype(float))
         low, high = values.min(), values.max()

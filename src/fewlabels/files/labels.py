@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fewlabels import limits
 from fewlabels.errors import InputError
 from fewlabels.files.options import Roles
 from fewlabels.files.spellings import merge_spellings, respell, spelling_key
@@ -26,7 +27,9 @@ def training_labels(table: Table, name: str, roles: Roles) -> np.ndarray:
             table.notes.append(f"Merged the labels {merges}. --exact-labels keeps them apart.")
     if roles.unlabeled and spelling_key(roles.unlabeled) not in map(spelling_key, spelled):
         table.notes.append(f"No row has the label {roles.unlabeled!r} that --unlabeled names.")
-    return _without_marker(spelled, roles.unlabeled, roles.exact_labels)[codes]
+    classes = _without_marker(spelled, roles.unlabeled, roles.exact_labels)
+    limits.check_classes(len(set(classes) - {None}), len(codes))
+    return classes[codes]
 
 
 def known_labels(table: Table, name: str, classes: Sequence[str], marker: str | None) -> np.ndarray:

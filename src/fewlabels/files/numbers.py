@@ -7,14 +7,23 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewlabels.files.table import Column
+from fewlabels.files.table import Column, as_text
 
 _MINUS, _APOSTROPHE = "\N{MINUS SIGN}", "\N{RIGHT SINGLE QUOTATION MARK}"
 _UNIT = r"[$€£¥₹%]|[A-Za-z°μ][A-Za-z/]{0,7}$"
 
 
-def read_plain(text: Column) -> np.ndarray | None:
+def are_stored(column: Column) -> bool:
+    """Whether the format itself stores the column as numbers."""
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    return any(is_kind(column.type) for is_kind in kinds)
+
+
+def read_plain(column: Column) -> np.ndarray | None:
     """The fast way, for cells that are all empty or written as programs write numbers."""
+    if are_stored(column):
+        return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    text = as_text(column)
     empty = pc.equal(text, "")
     if pc.any(empty).as_py():
         text = pc.if_else(empty, None, text)
@@ -24,33 +33,36 @@ def read_plain(text: Column) -> np.ndarray | None:
         return None
 
 
-def read_both_ways(values: pd.Series) -> tuple[dict[str, np.ndarray], str]:
-    """The values under each decimal mark, NaN where one does not fit, and their common unit."""
-    values, unit = _without_unit(values.str.replace(_MINUS, "-").str.replace(_APOSTROPHE, "'"))
+def common_unit(values: pd.Series) -> str:
+    """Only the unit that most values carry counts, so that 5k among plain numbers is not 5."""
+    units = values[values.str.contains(r"\d")].head(1000).str.findall(_UNIT).str.join(" ")
+    return units.mode().iloc[0] if len(units) else ""
+
+
+def read_both_ways(values: pd.Series, unit: str) -> dict[str, np.ndarray]:
+    """The values without their `unit` under each decimal mark, NaN where one does not fit."""
+    values = _without(unit, values.str.replace(_MINUS, "-").str.replace(_APOSTROPHE, "'"))
     values = values.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
     values = values.str.replace(r"^([^-]+)-$", r"-\1", regex=True)
     if values.str.fullmatch("(?i)true|false").any():
         values = values.str.lower().replace({"true": "1", "false": "0"})
     scale = 100 if unit == "%" else 1  # as a workbook stores a percentage
-    return {mark: _read(values, mark) / scale for mark in ".,"}, unit
+    return {mark: _read(values, mark) / scale for mark in ".,"}
 
 
 def proven_marks(values: pd.Series) -> set[str]:
     """The decimal marks without which some of the values would not be numbers."""
-    point, comma = (~np.isnan(reading) for reading in read_both_ways(values)[0].values())
+    ways = read_both_ways(values, common_unit(values))
+    point, comma = (~np.isnan(reading) for reading in ways.values())
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
-def _without_unit(values: pd.Series) -> tuple[pd.Series, str]:
-    """Only the unit that most values carry goes, so that 5k among plain numbers is not 5."""
-    figures = values[values.str.contains(r"\d")]
-    units = figures.head(1000).str.findall(_UNIT).str.join(" ")
-    unit = units.mode().iloc[0] if len(units) else ""
+def _without(unit: str, values: pd.Series) -> pd.Series:
     if not unit:
-        return values, ""
+        return values
     bare = values.str.replace(rf" ?{re.escape(unit)} ?", "", regex=True)
     # Among percentages, a bare 0.4 may mean 0.4% or 40%.
-    return (bare.mask(bare == values, "") if unit == "%" else bare), unit
+    return bare.mask(bare == values, "") if unit == "%" else bare
 
 
 def _read(values: pd.Series, mark: str) -> np.ndarray:

@@ -3,14 +3,17 @@
 import errno
 import os
 from collections.abc import Collection, Iterable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
 from fewlabels.errors import InputError
+from fewlabels.files.numbers import read_plain
 from fewlabels.files.table import Column, as_text
 from fewlabels.runtime.atomic import replacing
 
@@ -56,26 +59,45 @@ def write_predictions(
     confidence: np.ndarray,
     unfamiliarity: np.ndarray,
 ) -> None:
+    write_cells(path, with_predictions(cells, predicted, confidence, unfamiliarity))
+
+
+def with_predictions(
+    cells: pa.Table, predicted: np.ndarray, confidence: np.ndarray, unfamiliarity: np.ndarray
+) -> pa.Table:
     """A row whose confidence is NaN gets no prediction."""
     prefix = ""
     while any(prefix + name in cells.column_names for name in _ADDED):
         prefix += _PREFIX
-    scores = (score.astype(float).round(4) for score in (confidence, unfamiliarity))
-    added = (list(map(str, predicted)), *scores)
-    for name, values in zip(_ADDED, added, strict=True):
-        cells = cells.append_column(prefix + name, pa.array(values, mask=np.isnan(confidence)))
-    write_cells(path, cells)
+    codes, classes = pd.factorize(predicted)
+    names = pa.array(map(str, classes), pa.string())
+    absent = np.isnan(confidence)
+    scores = (pa.array(s.astype(float).round(4), mask=absent) for s in (confidence, unfamiliarity))
+    added = (names.take(pa.array(codes, mask=absent)), *scores)
+    for name, column in zip(_ADDED, added, strict=True):
+        cells = cells.append_column(prefix + name, column)
+    return cells
 
 
 def write_cells(path: Path, cells: pa.Table) -> None:
     """Write a table in the format that its name ends in, whole or not at all."""
+    write_chunks(path, [cells])
+
+
+def write_chunks(path: Path, chunks: Iterable[pa.Table]) -> None:
+    """Like `write_cells`, for one or more tables with the same columns, of which none is kept."""
     check_format(path)
+    remaining = iter(chunks)
+    first = next(remaining)
+    schema, tables = first.schema, chain([first], remaining)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as scratch:
         if path.suffix.lower() == ".parquet":
-            parquet.write_table(cells, scratch)
+            with parquet.ParquetWriter(scratch, schema) as writer:
+                for cells in tables:
+                    writer.write_table(cells)
         else:
-            _write_delimited(scratch, cells, _SEPARATORS[path.suffix.lower()])
+            _write_delimited(scratch, schema.names, tables, _SEPARATORS[path.suffix.lower()])
 
 
 def unguard_formulas(cells: pa.Table) -> pa.Table:
@@ -90,25 +112,43 @@ def unguard_formulas(cells: pa.Table) -> pa.Table:
     return pa.table([unguard(column) for column in cells.columns], names)
 
 
-def _write_delimited(path: Path, cells: pa.Table, separator: str) -> None:
+def _write_delimited(
+    path: Path, names: list[str], tables: Iterable[pa.Table], separator: str
+) -> None:
     # Arrow's writer quotes every text cell, and here numbers are text too.
-    header = _field(pa.array(cells.column_names), separator).to_pylist()
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(separator.join(header) + "\n")
-        for batch in cells.to_batches(_CELLS_AT_ONCE // cells.num_columns + 1):
-            fields = [_field(as_text(column), separator) for column in batch.columns]
-            lines = pc.binary_join_element_wise(*fields, separator).to_pylist()
-            file.writelines(f"{line}\n" for line in lines)
+    with path.open("wb") as file:
+        file.write(_joined(_field(pa.array(names), separator), separator) + b"\n")
+        for cells in tables:
+            step = _CELLS_AT_ONCE // cells.num_columns + 1
+            for start in range(0, cells.num_rows, step):
+                columns = cells[start : start + step].columns
+                fields = [_field(as_text(column), separator) for column in columns]
+                file.write(_joined(pc.binary_join_element_wise(*fields, separator), "\n") + b"\n")
+
+
+def _joined(text: Column, between: str) -> bytes:
+    flat = text.cast(pa.large_string())
+    flat = flat.combine_chunks() if isinstance(flat, pa.ChunkedArray) else flat
+    one_list = pa.LargeListArray.from_arrays([0, len(flat)], flat)
+    return pc.binary_join(one_list, pa.scalar(between, flat.type))[0].as_buffer().to_pybytes()
 
 
 def _field(text: Column, separator: str) -> Column:
     """Quoted where needed, with an apostrophe before what a spreadsheet would run as a formula."""
-    needs_quotes = rf'["\r\n{separator}]'
-    if not pc.any(pc.match_substring_regex(text, f"^(?:{_FORMULA})|{needs_quotes}")).as_py():
-        return text
-    is_formula = pc.and_not(
-        pc.match_substring_regex(text, f"^(?:{_FORMULA})"), pc.match_substring_regex(text, _NUMBER)
-    )
-    text = pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, needs_quotes), quoted, text)
+    # Most columns hold nothing but digits or plain words, which one scan of their bytes shows.
+    characters = _joined(text, "")
+    if any(sign in characters for sign in b"\t\r=+-@") and not _are_plain(text, characters):
+        is_formula = pc.and_not(
+            pc.match_substring_regex(text, f"^(?:{_FORMULA})"),
+            pc.match_substring_regex(text, _NUMBER),
+        )
+        text = pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
+    if any(sign in characters for sign in f'"\r\n{separator}'.encode()):
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        text = pc.if_else(pc.match_substring_regex(text, rf'["\r\n{separator}]'), quoted, text)
+    return text
+
+
+def _are_plain(text: Column, characters: bytes) -> bool:
+    """Whether the cells are all numbers such as -1.5. Letters rule out -inf."""
+    return not characters.translate(None, b"0123456789.+-eE") and read_plain(text) is not None

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -55,16 +55,23 @@ class Table:
             hint = f"Did you mean {by_key[nearest[0]]!r}?"
         raise InputError(f"{self.path} has no column {name!r} for {wanted_by}. {hint}")
 
-    def fault(self, name: str, row: int, problem: str) -> InputError:
-        """An error about one cell; `problem` continues a sentence that its value begins."""
-        value = self.text(name)[int(row)].as_py()
-        place = f"{self.path}, {self.line_word} {self.lines[row]}, column {name!r}"
-        return InputError(f"{place}: {value[:60]!r} {problem}")
+    def cell(self, name: str, row: int) -> str:
+        """A cell's place and value, as the start of a sentence about it."""
+        value = as_text(self.cells[name].slice(row, 1))[0].as_py()
+        return f"{self.path}, {self.line_word} {self.lines[row]}, column {name!r}: {value[:60]!r}"
+
+    def rows(self, stretch: slice) -> "Table":
+        return replace(self, cells=self.cells[stretch], lines=self.lines[stretch])
 
     def drop_rows(self, rows: np.ndarray) -> None:
         if len(rows):
             kept = np.delete(np.arange(len(self.lines)), rows)
             self.cells, self.lines = self.cells.take(kept), self.lines[kept]
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    cells = pa.concat_tables(table.cells for table in tables)
+    return replace(tables[0], cells=cells, lines=np.concatenate([table.lines for table in tables]))
 
 
 def name_key(name: str) -> str:
@@ -81,14 +88,23 @@ def listing(values: Iterable[object], most: int = 8) -> str:
 def as_text(column: Column) -> Column:
     """Every cell as text, with "" for a missing one."""
     if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
-        with suppress(pa.ArrowInvalid):  # Arrow would write a long whole number with an exponent.
-            column = column.cast(pa.int64())
+        column = _floats_as_text(column)
     try:
         column = column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         column = pa.array(map(cell_text, column.to_pylist()), pa.string())
     return column.fill_null("") if column.null_count else column
+
+
+def _floats_as_text(column: Column) -> Column:
+    values = column.to_numpy(zero_copy_only=False)
+    text = pa.array(values, from_pandas=True).cast(pa.string())
+    # Arrow would write a long whole number with an exponent.
+    whole = (values == np.floor(values)) & (np.abs(values) < np.float64(2**63))
+    if not whole.any():
+        return text
+    digits = pa.array(values[whole].astype(np.int64)).cast(pa.string())
+    return pc.replace_with_mask(text, whole, digits)
 
 
 def cell_text(value: Any) -> str:
@@ -101,12 +117,21 @@ def cell_text(value: Any) -> str:
     return str(value).encode(errors="replace").decode()  # JSON may hold half an emoji.
 
 
-def column_of(values: Sequence[Any]) -> Column:
-    """Stored numbers stay numbers, since their decimal mark is not in doubt. The rest is text."""
-    present = [None if value == "" else value for value in values]
-    if set(map(type, present)) - {type(None)} in ({int}, {float}, {int, float}):
-        with suppress(OverflowError, pa.ArrowInvalid):
-            return pa.array(present)
+def column_of(values: Sequence[Any], stored: pa.DataType | None = None) -> Column:
+    """Stored numbers stay numbers, since their decimal mark is not in doubt. The rest is text.
+
+    For a part of a column, `stored` is the type that the whole has.
+    """
+    kinds = set(map(type, values)) - {type(None)}
+    if stored != pa.string():
+        present = [None if value == "" else value for value in values] if str in kinds else values
+        found = set(map(type, present)) - {type(None)} if str in kinds else kinds
+        if stored is not None or found in ({int}, {float}, {int, float}):
+            with suppress(OverflowError, pa.ArrowInvalid):
+                return pa.array(present, stored)
+    if kinds <= {str}:
+        with suppress(UnicodeError):
+            return pa.array(values, pa.string()).fill_null("")
     return pa.array(map(cell_text, values), pa.string())
 
 

@@ -1,6 +1,7 @@
 """A table file, or a folder of images, as the rows and labels that a classifier takes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,12 @@ import pandas as pd
 
 from fewlabels.errors import InputError
 from fewlabels.files import grid, labels
+from fewlabels.files.chunks import resized
 from fewlabels.files.columns import ColumnReader
-from fewlabels.files.dataset import Dataset
+from fewlabels.files.dataset import Dataset, Stream
+from fewlabels.files.evidence import SAMPLE_ROWS, Passes
 from fewlabels.files.folders import PATH_COLUMN
-from fewlabels.files.formats import read_table
+from fewlabels.files.formats import open_table, read_table
 from fewlabels.files.options import Habits, Layout, Roles
 from fewlabels.files.predictions import own_columns, unguard_formulas
 from fewlabels.files.table import Table, distinct, listing
@@ -21,7 +24,8 @@ def read_for_training(
     path: Path, roles: Roles, layout: Layout, *, fully_labeled: bool = False
 ) -> Dataset:
     """Type each column by its cells. In a file meant to be `fully_labeled`, -1 is a class."""
-    table = _read(path, [roles.label, *(roles.columns or ())], layout, for_labels=True)
+    expected = [roles.label, *(roles.columns or ())]
+    table = _unguarded(read_table(path, expected, layout, for_labels=True))
     label = table.match(roles.label) if roles.label_optional else table.find(roles.label, "--label")
     group = None if roles.group is None else table.find(roles.group, "--group")
     names = _feature_names(table, roles, {name for name in (label, group) if name is not None})
@@ -55,25 +59,64 @@ def read_for_model(
 
     A model without `kinds` was fitted on an array. It gets every column but the label, as numbers.
     """
-    table = _read(path, [*kinds, label or Roles.label], layout, for_labels=label is not None)
+    expected = [*kinds, label or Roles.label]
+    table = _unguarded(read_table(path, expected, layout, for_labels=label is not None))
     label = None if label is None else table.find(label, "--label")
     y = None if label is None else labels.known_labels(table, label, classes, marker)
+    typed = _settle(table, lambda: [table], layout, kinds, categories, habits, label)
+    return replace(typed(table), y=y, notes=table.notes)
+
+
+def stream_for_model(
+    path: Path,
+    layout: Layout,
+    kinds: Mapping[str, str],
+    categories: Mapping[str, Collection[str]],
+    *,
+    habits: Habits | None = None,
+    rows_at_once: int,
+) -> Stream:
+    """The rows of `read_for_model` in chunks. Every cell is checked before the first is given."""
+    chunks = open_table(path, [*kinds, Roles.label], layout, for_labels=False)
+
+    def tables(n_rows: int = rows_at_once) -> Iterator[Table]:
+        return map(_unguarded, resized(chunks, n_rows))
+
+    head = next(tables(SAMPLE_ROWS))
+    typed = _settle(head, tables, layout, kinds, categories, habits, label=None)
+    return Stream(map(typed, tables()), chunks.n_rows, chunks.notes + head.notes)
+
+
+def _settle(
+    head: Table,
+    passes: Passes,
+    layout: Layout,
+    kinds: Mapping[str, str],
+    categories: Mapping[str, Collection[str]],
+    habits: Habits | None,
+    label: str | None,
+) -> Callable[[Table], Dataset]:
+    """Find the model's columns and how to read them, and give the way from a chunk to its rows."""
     if not kinds:
-        taken = {label or table.match(Roles.label) or ""}
-        kinds = dict.fromkeys(_feature_names(table, Roles(), taken), "number")
+        taken = {label or head.match(Roles.label) or ""}
+        kinds = dict.fromkeys(_feature_names(head, Roles(), taken), "number")
     found = {
-        name: PATH_COLUMN if path.is_dir() else table.find(name, "the model") for name in kinds
+        name: PATH_COLUMN if head.path.is_dir() else head.find(name, "the model") for name in kinds
     }
-    reader = ColumnReader(table, list(found.values()), layout, habits)
-    X = _frame(
-        {n: reader.as_trained(found[n], kinds[n], set(categories.get(n, ()))) for n in kinds}
+    readings = ColumnReader(head, list(found.values()), layout, habits, passes).as_trained(
+        {found[name]: kind for name, kind in kinds.items()},
+        {found[name]: categories.get(name, ()) for name in kinds},
     )
-    cells = table.cells.drop_columns(_old_output(table, {label, *found.values()}))
-    return Dataset(X, y, cells, table.notes)
+    old_output = _old_output(head, {label, *found.values()})
+
+    def typed(table: Table) -> Dataset:
+        X = _frame({name: readings[column](table) for name, column in found.items()})
+        return Dataset(X, None, table.cells.drop_columns(old_output))
+
+    return typed
 
 
-def _read(path: Path, expected: Collection[str], layout: Layout, *, for_labels: bool) -> Table:
-    table = read_table(path, expected, layout, for_labels=for_labels)
+def _unguarded(table: Table) -> Table:
     if own_columns(table.names):
         table.cells = unguard_formulas(table.cells)
     return table

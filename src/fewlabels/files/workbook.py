@@ -9,12 +9,13 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from fewlabels.errors import InputError
 from fewlabels.files import grid
-from fewlabels.files.table import Table, cell_text, column_of, listing
+from fewlabels.files.source import Block, Source
+from fewlabels.files.table import cell_text, column_of, listing
 
 Rows = list[list[Any]]
 
 
-def read_workbook(path: Path, expected: Collection[str], sheet: str | None) -> Table:
+def open_workbook(path: Path, expected: Collection[str], sheet: str | None) -> Source:
     sheets = {name: rows for name, rows in _read_sheets(path, sheet).items() if rows}
     if not sheets:
         raise InputError(f"{path} is empty.")
@@ -30,8 +31,8 @@ def read_workbook(path: Path, expected: Collection[str], sheet: str | None) -> T
     if len(sheets) > 1:
         notes.insert(0, f"Read the sheet {chosen!r} of {listing(sheets)}; --sheet picks another.")
     columns = [column_of(values[1:]) for values in zip(*rows[at:], strict=True)]
-    cells = grid.named_columns(path, head[at], columns)
-    return Table(path, cells, np.arange(at + 1, len(rows)) + 1, "row", notes=notes)
+    block = Block(columns, np.arange(at + 1, len(rows)) + 1)
+    return Source(path, head[at], lambda _: [block], "row", notes=notes)
 
 
 def _read_sheets(path: Path, wanted: str | None) -> dict[str, Rows]:

@@ -14,8 +14,9 @@ from fewlabels.files.spellings import respell
 from fewlabels.files.table import listing
 from fewlabels.jobs.loading import model_data, model_file
 from fewlabels.jobs.printing import percent, print_table
-from fewlabels.jobs.unreadable import answers
+from fewlabels.jobs.unreadable import answers, naming_unreadable, nothing_readable
 from fewlabels.labels import read_labels
+from fewlabels.runtime.progress import showing_progress
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -42,7 +43,11 @@ def run_evaluate(model: Path, data: Path, roles: Roles, layout: Layout, **settin
             f"{data} has the labels {listing(unknown)}, but the model's classes are "
             f"{listing(classes)}. Is --label the right column?"
         )
-    predicted, confidence, _ = (column[labeled] for column in answers(classifier, dataset.X))
+    with naming_unreadable() as unreadable, showing_progress("auto"):
+        decisions = answers(classifier.model_, dataset.X, unreadable)
+    if np.isnan(decisions.confidence).all():
+        raise nothing_readable()
+    predicted, confidence = decisions.predicted[labeled], decisions.confidence[labeled]
     answered = ~np.isnan(confidence)
     if not answered.any():
         raise InputError(f"None of the labeled images in {data} can be read.")

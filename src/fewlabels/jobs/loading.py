@@ -1,17 +1,20 @@
 """Open the files that a command names, and say what was assumed on the way."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
+from fewlabels.features.fitted import Features
 from fewlabels.features.inputs import IMAGE_COLUMN
-from fewlabels.files.arrays import is_archive, read_arrays
-from fewlabels.files.dataset import Dataset
+from fewlabels.files.arrays import is_archive, read_arrays, stream_arrays
+from fewlabels.files.dataset import Dataset, Stream
 from fewlabels.files.options import Habits, Layout, Roles
-from fewlabels.files.tables import read_for_model, read_for_training
+from fewlabels.files.tables import read_for_model, read_for_training, stream_for_model
 from fewlabels.jobs.printing import print_lines
+from fewlabels.model import Model
 
 MODEL_FILE = "model.safetensors"
 
@@ -43,24 +46,41 @@ def model_data(
         if roles is not None:
             _with_labels(path, dataset)
     else:
-        features = classifier.features_
-        kinds = features.kinds
-        if path.is_dir():
-            if not features.takes_only_images:
-                raise InputError(f"{path} is a folder, but the model needs a table or an archive.")
-            kinds = kinds or {IMAGE_COLUMN: "image"}
         dataset = read_for_model(
             path,
             layout,
-            kinds,
-            {column.name: column.categories for column in features.columns},
+            **_as_trained(path, classifier.features_),
             label=None if roles is None else roles.label,
             classes=list(map(str, classifier.classes_)),
             marker=None if roles is None else roles.unlabeled,
-            habits=Habits(**features.file_habits),
         )
     print_lines(dataset.notes)
     return dataset
+
+
+def model_stream(path: Path, model: Model, layout: Layout) -> Stream:
+    """The rows in the model's own chunks, so that they get the same answers as all at once."""
+    if is_archive(path):
+        stream = stream_arrays(path, model.chunk_rows)
+    else:
+        trained = _as_trained(path, model.features)
+        stream = stream_for_model(path, layout, **trained, rows_at_once=model.chunk_rows)
+    print_lines(stream.notes)
+    return stream
+
+
+def _as_trained(path: Path, features: Features) -> dict[str, Any]:
+    """What a table's reader must know of the model."""
+    kinds = features.kinds
+    if path.is_dir():
+        if not features.takes_only_images:
+            raise InputError(f"{path} is a folder, but the model needs a table or an archive.")
+        kinds = kinds or {IMAGE_COLUMN: "image"}
+    return {
+        "kinds": kinds,
+        "categories": {column.name: column.categories for column in features.columns},
+        "habits": Habits(**features.file_habits),
+    }
 
 
 def _with_labels(path: Path, dataset: Dataset) -> Dataset:

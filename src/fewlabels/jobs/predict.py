@@ -1,21 +1,53 @@
-"""`fewlabels predict`: apply a saved model to a file."""
+"""`fewlabels predict`: apply a saved model to a file of any length."""
 
+from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
 from fewlabels.estimator import load
+from fewlabels.files.dataset import Stream
 from fewlabels.files.options import Layout
-from fewlabels.files.predictions import check_format, check_output, write_predictions
-from fewlabels.jobs.loading import model_data, model_file
-from fewlabels.jobs.unreadable import answers
+from fewlabels.files.positions import counting_from
+from fewlabels.files.predictions import check_format, check_output, with_predictions, write_chunks
+from fewlabels.files.source import changed
+from fewlabels.jobs.loading import model_file, model_stream
+from fewlabels.jobs.unreadable import answers, naming_unreadable, nothing_readable
+from fewlabels.model import Model
+from fewlabels.runtime.progress import progress, showing_progress
 
 
 def run_predict(model: Path, data: Path, output: Path, layout: Layout, **settings: Any) -> None:
     """`settings` are further arguments of `load`."""
     check_output(output, [data, model_file(model)])
     check_format(output)
-    classifier = load(model_file(model), **settings)
-    dataset = model_data(data, classifier, layout)
-    predicted, *scores = answers(classifier, dataset.X)
-    write_predictions(output, dataset.cells, predicted, *scores)
-    print(f"Wrote {len(predicted):,} {'row' if len(predicted) == 1 else 'rows'} to {output}.")
+    fitted = load(model_file(model), **settings).model_
+    stream = model_stream(data, fitted, layout)
+    with naming_unreadable() as unreadable:
+        write_chunks(output, _predictions(data, fitted, stream, unreadable))
+    print(f"Wrote {stream.n_rows:,} {'row' if stream.n_rows == 1 else 'rows'} to {output}.")
+
+
+def _predictions(
+    data: Path, model: Model, stream: Stream, unreadable: list[int]
+) -> Iterator[pa.Table]:
+    starts = range(0, stream.n_rows, model.chunk_rows)
+    # One bar: over the chunks or, if there is only one, the encoder's own over its rows.
+    is_short = len(starts) == 1
+    with showing_progress(False if is_short else "auto"):
+        steps = progress(starts, "Predicting")
+    n_rows, any_answered = 0, False
+    for _, chunk in zip_longest(steps, stream.chunks):
+        if chunk is not None:
+            with counting_from(n_rows), showing_progress("auto" if is_short else False):
+                decisions = answers(model, chunk.X, unreadable)
+            n_rows += len(chunk.X)
+            any_answered = any_answered or not np.isnan(decisions.confidence).all()
+            yield with_predictions(chunk.cells, *decisions)
+    if n_rows != stream.n_rows:
+        raise changed(data)
+    if not any_answered:
+        raise nothing_readable()

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from fewlabels.errors import InputError
-from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.features.inputs import as_rows
 from fewlabels.files.images import UnreadableImages
 from fewlabels.jobs.printing import print_lines
-from fewlabels.runtime.progress import showing_progress
+from fewlabels.model import Decisions, Model
 
 
 @contextmanager
@@ -36,19 +35,17 @@ def naming_unreadable() -> Iterator[list[int]]:
         yield rows
 
 
-def answers(classifier: SemiSupervisedClassifier, X: Any) -> tuple[np.ndarray, ...]:
-    """Each row's class, confidence and unfamiliarity.
+def answers(model: Model, X: Any, unreadable: list[int]) -> Decisions:
+    """The confidence is NaN for a row that is only an unreadable image.
 
-    The confidence is NaN for a row that is only an unreadable image.
+    `unreadable` comes from `naming_unreadable`, which may span several calls.
     """
-    with naming_unreadable() as unreadable, showing_progress("auto"):
-        features = classifier.features_.transform(as_rows(X))
-    probabilities, unfamiliarity = classifier.model_.answers(features)
-    confidence = probabilities.max(axis=1)
-    if classifier.features_.takes_only_images:
-        confidence[unreadable] = np.nan
-    if np.isnan(confidence).all():
-        raise InputError(
-            "None of the images can be read. --images says where a table's paths start."
-        )
-    return classifier.classes_[probabilities.argmax(axis=1)], confidence, unfamiliarity
+    unreadable.clear()
+    decisions = model.decide(as_rows(X))
+    if model.features.takes_only_images:
+        decisions.confidence[unreadable] = np.nan
+    return decisions
+
+
+def nothing_readable() -> InputError:
+    return InputError("None of the images can be read. --images says where a table's paths start.")
