@@ -15,13 +15,16 @@ from fewlabels.auto.folds import Sampling
 from fewlabels.auto.shares import read_shares
 from fewlabels.errors import InputError
 from fewlabels.features.encoders.choice import EncoderNames
+from fewlabels.features.fitted import CPU
 from fewlabels.features.inputs import as_rows
 from fewlabels.fitting import Settings, fit_model
 from fewlabels.labels import check_learnable, read_labels
 from fewlabels.methods import METHODS, Method
 from fewlabels.methods.base import STEP_FACTORS, Effort
 from fewlabels.model import Model
-from fewlabels.report.pool import Pool
+from fewlabels.report.page import write_report
+from fewlabels.report.pool import Pool, among
+from fewlabels.report.steps import Step
 from fewlabels.runtime.device import find_device
 from fewlabels.runtime.progress import showing_progress
 from fewlabels.runtime.seeding import RandomState, seeded
@@ -53,6 +56,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
     verdict_ : whether to trust the model, for the method "auto"; otherwise None.
     transduction_, label_distributions_ : a class and probabilities for every row of the pool,
         with given labels as given. A model file does not hold these two.
+    pool_ : the rows, labels and features of the fit, for `report`. No file or pickle holds them.
     features_ : the fitted features, with the columns used (`kinds`) and `left_out`.
     unlabeled_ : the marker that `fit` settled on.
     history_ : each loss term over the course of training.
@@ -164,10 +168,29 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         with seeded(random_state, next(generator.parameters()).device), torch.no_grad():
             return self.features_.invert(generator(n).cpu())
 
+    def report(self, path: str | PathLike[str], X: Any = None, y: Any = None) -> list[Step]:
+        """Write one self-contained HTML page on the fit, and return what it says to do next.
+
+        The page shows some rows of the pool. A loaded model has none, so pass it `X` and `y`.
+        """
+        check_is_fitted(self)
+        pool = getattr(self, "pool_", None)
+        if X is not None:
+            rows = as_rows(X)
+            labels = read_labels(np.full(len(rows), None) if y is None else y, self.unlabeled_)
+            check_lengths(len(rows), len(labels.codes))
+            pool = Pool(rows, among(labels, self.classes_), self.features_.transform(rows))
+        with seeded(0, CPU):
+            return write_report(path, self.model_, pool)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one safetensors file, which `fewlabels.load` opens."""
         check_is_fitted(self)
         write_model(self.model_, self.get_params(deep=False), path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle, like a model file, holds none of the user's rows."""
+        return {name: value for name, value in super().__getstate__().items() if name != "pool_"}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

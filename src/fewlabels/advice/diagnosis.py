@@ -24,14 +24,13 @@ def examine(grouping: Grouping) -> Diagnosis:
         return Group(rows, typical, dict(counts.most_common()), bool(alarming))
 
     unlabeled = [describe(group.members, group.alarming) for group in grouping.unlabeled()]
-    conflicts = sorted(map(describe, grouping.mixed()), key=lambda group: -group.size)
-    return Diagnosis(unlabeled, conflicts, find_doubts(survey))
+    return Diagnosis(unlabeled, list(map(describe, grouping.mixed())), find_doubts(survey))
 
 
 def find_doubts(survey: Survey) -> list[Doubt]:
     """The labels for which the others favour another class, by the size of its lead."""
     classes, given = survey.labels.classes.tolist(), survey.labeled_codes
-    if len(classes) < 2:
+    if len(given.unique()) < 2:
         return []
     scores = without_own_label(survey)
     best, likelier = scores.max(1)

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from fewlabels.files.table import listing
+
 Status = Literal["holds", "fails", "cannot be checked"]
 SHOWN = 5
 
@@ -80,7 +82,7 @@ class Diagnosis:
                 for group in self.unlabeled_groups
             ],
             "Groups whose labels conflict": [
-                f"{group.size:,} rows with labels of {len(group.labels)} classes"
+                f"{group.size:,} rows with labels of {listing(group.labels)}"
                 for group in self.conflicts
             ],
             "Doubtful labels": [

@@ -72,14 +72,20 @@ class Grouping:
         return sorted(found, key=lambda group: (not group.alarming, -group.suspicion))
 
     def mixed(self) -> list[np.ndarray]:
-        """The parts that hold labels of more than one class, as positions in the sample."""
+        """The groups with labels of several classes, those that hold together best first."""
         cells = self.cells[self.survey.labeled_homes.numpy()]
-        codes = self.survey.labeled_codes.numpy()
-        return [
-            self.members(part)
-            for part in self.parts
-            if len(set(codes[np.isin(cells, part.cells)])) > 1
-        ]
+        codes, sizes = self.survey.labeled_codes.numpy(), np.bincount(self.cells)
+        waiting, found = [(part, True) for part in self.parts], []
+        while waiting:
+            node, is_apart = waiting.pop()
+            n_classes = len(set(codes[np.isin(cells, node.cells)]))
+            stands_out = is_apart and sizes[node.cells].sum() <= self.size / 2
+            # In many dimensions nearly all rows connect, so look for where two classes meet.
+            if n_classes > 2 and node.sides and not stands_out:
+                waiting += [(part, False) for side in node.sides for part in side.parts()]
+            elif n_classes > 1:
+                found.append(node)
+        return [self.members(node) for node in sorted(found, key=lambda node: -node.bond)]
 
     def typical(self, members: np.ndarray, count: int) -> np.ndarray:
         """The members that are most like the rest, best first."""

@@ -13,7 +13,7 @@ LABELS_AT_ONCE = 2000  # more are judged in separate, random blocks
 def margins(survey: Survey) -> Tensor:
     """For each row of the sample, the likeliest class's lead over the next, from 0 to about 1."""
     opinions = [] if survey.beliefs is None else [_among_neighbours(survey)]
-    if len(survey.labels.classes) > 1:
+    if len(survey.labeled_codes.unique()) > 1:
         places, block = _places(survey), _blocks(survey)[0]
         known = places[survey.labeled_homes[block]]
         weights = torch.linalg.solve(_gram(known), _targets(survey, block))

@@ -12,7 +12,8 @@ from fewlabels.graph.neighbours import k_means, nearest
 TARGETS, CANDIDATES = 5000, 2000  # rows of the sample: to be covered, and to choose from
 PICKS_AT_ONCE = 500
 LEAST_DOUBT = 0.02
-WORTH_A_LABEL = 0.3  # a group's size, against the rows that each label has to stand for
+# A group gets a label of its own from this part of the pool, or of the rows there are per label.
+LARGE_SHARE, FAIR_SHARE = 0.02, 0.3
 
 
 def choose_rows(grouping: Grouping, count: int) -> np.ndarray:
@@ -23,11 +24,11 @@ def choose_rows(grouping: Grouping, count: int) -> np.ndarray:
     doubt, so the picks spread over the pool. Later, doubt is left only at the boundaries.
     """
     survey = grouping.survey
-    budget = len(survey.labeled) + count
+    smallest = grouping.size * min(LARGE_SHARE, FAIR_SHARE / (len(survey.labeled) + count))
     picks = [
         int(grouping.typical(group.members, 1)[0])
         for group in grouping.unlabeled()
-        if group.alarming or len(group.members) * budget >= WORTH_A_LABEL * grouping.size
+        if group.alarming or len(group.members) >= smallest
     ][:count]
     doubt = (1 - margins(survey)).clamp(LEAST_DOUBT, 1)
     is_open = survey.codes[survey.sample] < 0

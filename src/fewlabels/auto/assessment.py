@@ -79,11 +79,17 @@ def judge(
         {name: None if x.isnan() else float(x) for name, x in zip(classes, values, strict=True)}
         for values in exam.by_class(study.blended)
     )
-    figures = replace(
-        blank, accuracy=accuracy, interval=(low, high), supervised_accuracy=supervised
-    )
+    mistakes = exam.confusions(study.blended).most_common()
     return replace(
-        figures, outcome=outcome, reason=reason + request, precision=precision, recall=recall
+        blank,
+        outcome=outcome,
+        reason=reason + request,
+        accuracy=accuracy,
+        interval=(low, high),
+        supervised_accuracy=supervised,
+        precision=precision,
+        recall=recall,
+        confusions={(classes[a], classes[b]): count for (a, b), count in mistakes},
     )
 
 

@@ -1,5 +1,6 @@
 """What the held-out labels say of a blend's accuracy on the pool."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -93,6 +94,11 @@ class Examination:
         hits = self.weights @ (predicted * truth)
         precision = (hits / (self.weights @ predicted.float())).where(truth.any(0), torch.nan)
         return precision, hits / (self.weights @ truth)
+
+    def confusions(self, logits: Tensor) -> Counter[tuple[int, int]]:
+        """How often a label was taken for another class."""
+        answers = self.folds.held_out(logits).argmax(-1).tolist()
+        return Counter((a, b) for a, b in zip(self.labels.tolist(), answers, strict=True) if a != b)
 
     def _by_unit(self, values: Tensor) -> Tensor:
         return self.folds.units[self.folds.tested].bincount(values)

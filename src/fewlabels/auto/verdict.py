@@ -21,6 +21,7 @@ class Verdict:
     accuracy : the share of rows that the model gets right, and its 90% `interval`.
     supervised_accuracy : the same for standard models trained on the labels alone.
     precision, recall : by class. A class with one label has no recall.
+    confusions : how often a held-out label of one class was taken for another, by pair.
     teachers : each teacher's weight in the first blend.
     needs_random_labels : whether the figures rest on suggested rows, for want of random ones.
     """
@@ -33,6 +34,7 @@ class Verdict:
     supervised_accuracy: float | None = None
     precision: dict[Any, float | None] = field(default_factory=dict)
     recall: dict[Any, float | None] = field(default_factory=dict)
+    confusions: dict[tuple[Any, Any], int] = field(default_factory=dict)
     teachers: dict[str, float] = field(default_factory=dict)
     needs_random_labels: bool = False
 
@@ -41,23 +43,26 @@ class Verdict:
             return fill(f"Verdict: {self.outcome}. {self.reason}", 100)
         low, high = self.interval
         summary = (
-            f"Verdict: {self.outcome}. Expect about {_percent(self.accuracy)} of new rows to be "
-            f"classified correctly (90% interval: {_percent(low)} to {_percent(high)}). The labels "
-            f"alone give about {_percent(self.supervised_accuracy)}. {self.reason}"
+            f"Verdict: {self.outcome}. Expect about {percent(self.accuracy)} of new rows to be "
+            f"classified correctly (90% interval: {percent(low)} to {percent(high)}). The labels "
+            f"alone give about {percent(self.supervised_accuracy)}. {self.reason}"
         )
         recall = {name: 2.0 if value is None else value for name, value in self.recall.items()}
         weakest = sorted(recall, key=recall.__getitem__)[:CLASSES_SHOWN]
         heading = "By class" if len(weakest) == len(recall) else "The weakest tested classes"
         lines = [
-            f"  {name}: {_percent(self.class_shares[name])} of the rows, precision "
-            f"{_percent(self.precision[name])}, recall {_percent(self.recall[name])}"
+            f"  {name}: {percent(self.class_shares[name])} of the rows, precision "
+            f"{percent(self.precision[name])}, recall {percent(self.recall[name])}"
             for name in weakest
         ]
         return "\n".join([fill(summary, 100), f"{heading}, each from its few labels:", *lines])
 
     def describe(self) -> dict[str, Any]:
         """JSON values. Figures by class become lists, since JSON keys can only be text."""
-        return asdict(self) | {name: list(getattr(self, name).values()) for name in _PER_CLASS}
+        codes = {name: code for code, name in enumerate(self.class_shares)}
+        confusions = [[codes[a], codes[b], count] for (a, b), count in self.confusions.items()]
+        by_class = {name: list(getattr(self, name).values()) for name in _PER_CLASS}
+        return asdict(self) | by_class | {"confusions": confusions}
 
     @classmethod
     def rebuild(cls, description: dict[str, Any], classes: list[Any]) -> "Verdict":
@@ -65,10 +70,11 @@ class Verdict:
             name: dict(zip(classes, description[name], strict=True)) for name in _PER_CLASS
         }
         fields["interval"] = fields["interval"] and tuple(fields["interval"])
+        fields["confusions"] = {(classes[a], classes[b]): n for a, b, n in fields["confusions"]}
         return cls(**fields)
 
 
-def _percent(share: float | None) -> str:
+def percent(share: float | None) -> str:
     if share is None:
         return "unknown"
     # Rounding must not promise that nothing is ever wrong, or hide a rare class.

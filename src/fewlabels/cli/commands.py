@@ -33,6 +33,7 @@ def fit(
     data: given.Data,
     output: Annotated[Path, option("DIR", "Where to write the results.", "--output", "-o")],
     label: given.Label = "label",
+    labels: given.LabelFiles = None,
     unlabeled: given.Unlabeled = None,
     exact_labels: given.ExactLabels = False,
     group: Annotated[
@@ -57,19 +58,64 @@ def fit(
 ) -> None:
     """Train on a file or a folder in which only some rows have a label.
 
-    Writes DIR/model.safetensors, and DIR/predictions.csv with a class for every row.
+    Writes DIR/model.safetensors, DIR/predictions.csv with a class for every row, and
+    DIR/report.html. After an interruption, the same command goes on where it stopped.
     """
     from fewlabels.jobs.fit import run_fit
 
+    optional = bool(labels) and label == Roles.label
     run_fit(
         data,
+        labels or [],
         output,
-        Roles(label, unlabeled, exact_labels, group, columns, ignore, categories),
+        Roles(label, unlabeled, exact_labels, group, columns, ignore, categories, optional),
         given.layout(sheet, encoding, decimal, dates, images),
         class_shares,
         method=method,
         encoder=encoder or "auto",
         effort=effort.value,
+        random_state=seed,
+        device=device,
+    )
+
+
+@app.command()
+def suggest(
+    data: given.Data,
+    output: Annotated[Path, option("FILE", "A .csv file to fill in.", "--output", "-o")],
+    count: Annotated[int, option("N", "How many rows to suggest.", "-n", "--count", min=1)] = 20,
+    random: Annotated[
+        bool, Option("--random", help="Draw the rows at random, as a fair check for the verdict.")
+    ] = False,
+    label: given.Label = "label",
+    labels: given.LabelFiles = None,
+    unlabeled: given.Unlabeled = None,
+    exact_labels: given.ExactLabels = False,
+    columns: given.Columns = None,
+    ignore: given.Ignore = None,
+    categories: given.Categories = None,
+    encoder: given.Encoder = None,
+    seed: given.Seed = 0,
+    device: given.Device = "auto",
+    sheet: given.Sheet = None,
+    encoding: given.Encoding = None,
+    decimal: given.Decimal = None,
+    dates: given.Dates = None,
+    images: given.Images = None,
+) -> None:
+    """Write the rows that are most worth labeling next. It needs no labels to start."""
+    from fewlabels.jobs.suggest import run_suggest
+
+    optional = label == Roles.label
+    run_suggest(
+        data,
+        labels or [],
+        output,
+        Roles(label, unlabeled, exact_labels, None, columns, ignore, categories, optional),
+        given.layout(sheet, encoding, decimal, dates, images),
+        n=count,
+        random=random,
+        encoder=encoder or "auto",
         random_state=seed,
         device=device,
     )

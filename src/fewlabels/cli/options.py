@@ -44,6 +44,9 @@ Data = Annotated[
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or the folder that has it.")]
 
 Label = Annotated[str, option("COLUMN", "The column with the classes.")]
+LabelFiles = Annotated[
+    list[Path] | None, option("FILE", "A filled-in file from suggest. May be repeated.", "--labels")
+]
 Unlabeled = Annotated[str | None, option("VALUE", "A label that means no label, such as ? or -1.")]
 ExactLabels = Annotated[
     bool, Option("--exact-labels", help="Keep Spam and spam, or 1 and 1.0, as different classes.")

@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -12,20 +14,28 @@ import numpy as np
 from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.features.fitted import Features
+from fewlabels.files.dataset import Dataset
 from fewlabels.files.options import Layout, Roles
 from fewlabels.files.predictions import check_output, write_predictions
 from fewlabels.files.spellings import respell
 from fewlabels.files.table import listing
-from fewlabels.jobs.loading import MODEL_FILE, training_data
+from fewlabels.jobs.labeling import labeled_data
+from fewlabels.jobs.loading import MODEL_FILE
 from fewlabels.jobs.unreadable import naming_unreadable
 from fewlabels.labels import Labels, read_labels
+from fewlabels.runtime import team
+from fewlabels.runtime.checkpoints import kept_in
+from fewlabels.runtime.progress import showing_progress, working
 
+RESULTS = (MODEL_FILE, "predictions.csv", "report.html")
+UNFINISHED = ".fewlabels-unfinished"  # a folder for checkpoints and drafts
 _SHARE = re.compile(r"(.+?)=\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*(?:,|$)")
 _PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories", "image": "Images"}
 
 
 def run_fit(
     data: Path,
+    label_files: Sequence[Path],
     folder: Path,
     roles: Roles,
     layout: Layout,
@@ -33,39 +43,57 @@ def run_fit(
     **settings: Any,
 ) -> None:
     """`settings` are further parameters of the classifier."""
-    model_path, predictions_path = folder / MODEL_FILE, folder / "predictions.csv"
-    for path in (model_path, predictions_path):
-        check_output(path, [data])
-    dataset = training_data(data, roles, layout)
-    labels = read_labels(dataset.y, dataset.unlabeled)
-    _refuse_marker_as_class(data, labels, dataset.unlabeled)
-    print(
-        f"{len(labels.codes):,} rows, of which {len(labels.labeled):,} have a label. "
-        f"{len(labels.classes):,} classes: {listing(labels.classes, most=12)}."
-    )
-    classifier = SemiSupervisedClassifier(
-        columns=list(dataset.X) if roles.columns else None,
-        class_shares=read_shares(class_shares, labels.classes) if class_shares else None,
-        unlabeled=dataset.unlabeled,
-        **settings,
-    )
-    with naming_unreadable() as unreadable:
-        classifier.fit(dataset.X, dataset.y, groups=dataset.groups)
-    classifier.features_.file_habits = asdict(dataset.habits)
+    with team.joined(), nullcontext() if team.rank() == 0 else redirect_stdout(None):
+        team.by_first(lambda: _check_folder(folder, [data, *label_files]))
+        dataset, chosen = labeled_data(data, label_files, roles, layout)
+        labels = read_labels(dataset.y, dataset.unlabeled)
+        _refuse_marker_as_class(data, labels, dataset.unlabeled)
+        print(
+            f"{len(labels.codes):,} rows, of which {len(labels.labeled):,} have a label. "
+            f"{len(labels.classes):,} classes: {listing(labels.classes, most=12)}."
+        )
+        classifier = SemiSupervisedClassifier(
+            columns=list(dataset.X) if roles.columns else None,
+            class_shares=read_shares(class_shares, labels.classes) if class_shares else None,
+            unlabeled=dataset.unlabeled,
+            **settings,
+        )
+        with kept_in(folder / UNFINISHED):
+            with naming_unreadable() as unreadable:
+                classifier.fit(dataset.X, dataset.y, groups=dataset.groups, chosen=chosen)
+            team.by_first(lambda: _finish(classifier, dataset, unreadable, folder))
 
-    folder.mkdir(parents=True, exist_ok=True)
-    classifier.save(model_path)
-    confidence = classifier.label_distributions_.max(axis=1)
+
+def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
+    for name in RESULTS:
+        check_output(folder / name, inputs)
+
+
+def _finish(
+    classifier: SemiSupervisedClassifier, dataset: Dataset, unreadable: list[int], folder: Path
+) -> None:
+    """Write all results aside first, so that a full disk cannot mix them with earlier ones."""
+    classifier.features_.file_habits = asdict(dataset.habits)
+    pool, confidence = classifier.pool_, classifier.label_distributions_.max(axis=1)
     if classifier.features_.takes_only_images:
-        confidence[np.setdiff1d(np.array(unreadable, int), labels.labeled)] = np.nan
-    unfamiliarity = classifier.model_.answers(classifier.pool_.features).unfamiliarity
-    write_predictions(
-        predictions_path, dataset.cells, classifier.transduction_, confidence, unfamiliarity
-    )
+        confidence[np.setdiff1d(np.array(unreadable, int), pool.labels.labeled)] = np.nan
+    scores = confidence, classifier.model_.answers(pool.features).unfamiliarity
+    (folder / UNFINISHED).mkdir(parents=True, exist_ok=True)
+    model, predictions, report = drafts = [folder / UNFINISHED / name for name in RESULTS]
+    classifier.save(model)
+    write_predictions(predictions, dataset.cells, classifier.transduction_, *scores)
+    with showing_progress("auto"), working("Writing the report"):
+        steps = classifier.report(report)
+    for draft in drafts:
+        draft.replace(folder / draft.name)
+
     _print_columns(classifier.features_)
     if classifier.verdict_ is not None:
         print(f"\n{classifier.verdict_}")
-    print(f"\nWrote {model_path} and {predictions_path}.")
+    for step in steps:
+        if step.urgent:
+            print(f"\n{fill(f'{step.title}. {step.text}', 100)}")
+    print("\nWrote {}, {} and {}.".format(*(folder / name for name in RESULTS)))
 
 
 def read_shares(options: Sequence[str], classes: np.ndarray) -> dict[Any, float]:

@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from fewlabels import load
+
+NAMES = np.array(["cat", "dog", "eel"])
+
+
+@pytest.fixture
+def pool(tmp_path, monkeypatch, three_blobs):
+    """A file with no label column, in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    frame = pd.DataFrame(three_blobs[0].round(3), columns=["x", "row"]).assign(note="=1+1")
+    frame.to_csv("pool.csv", index=False)
+    return frame
+
+
+@pytest.fixture
+def fill_in(three_blobs):
+    def fill_in(path, spell=str, **saving):
+        sheet = pd.read_csv(path)
+        sheet["label"] = list(map(spell, NAMES[three_blobs[1][sheet["row"]]]))
+        sheet.to_csv(path, index=False, **saving)
+        return sheet
+
+    return fill_in
+
+
+@pytest.fixture
+def first(run, pool, fill_in):
+    run("suggest", "pool.csv", "-n", 6, "-o", "first.csv")
+    return fill_in("first.csv")
+
+
+def test_the_loop_of_suggest_label_and_fit(run, pool, first, fill_in, three_blobs):
+    assert list(first) == ["row", "label", "x", "row (data)", "note", "picked", "row_key"]
+    assert first["x"].tolist() == pool["x"][first["row"]].tolist()
+    assert set(first["note"]) == {"'=1+1"}
+
+    run("suggest", "pool.csv", "--labels", "first.csv", "-n", 9, "-o", "second.csv")
+    second = fill_in("second.csv", str.upper, sep=";", decimal=",", encoding="utf-16")
+    assert not set(second["row"]) & set(first["row"])
+    fit = "fit", "pool.csv", "--effort", "quick", "--labels", "first.csv", "--labels", "second.csv"
+    assert "15 have a label. 3 classes" in run(*fit, "-o", "out")
+    predicted = pd.read_csv("out/predictions.csv")["predicted"].str.lower()
+    assert (predicted == NAMES[three_blobs[1]]).all()
+    assert load("out/model.safetensors").verdict_.needs_random_labels
+
+    run("suggest", *fit[4:], "pool.csv", "--random", "-n", 30, "-o", "check.csv")
+    assert set(fill_in("check.csv")["picked"]) == {"random"}
+    run(*fit, "--labels", "check.csv", "-o", "out")
+    assert not load("out/model.safetensors").verdict_.needs_random_labels
+
+
+def test_only_a_blank_file_of_suggestions_is_replaced(run, first, tmp_path):
+    before = (tmp_path / "first.csv").read_bytes()
+    assert "may hold labels" in run("suggest", "pool.csv", "-o", "first.csv", status=2)
+    assert (tmp_path / "first.csv").read_bytes() == before
+    (tmp_path / "other.csv").write_text("a,b\n1,2\n")
+    run("suggest", "pool.csv", "-o", "other.csv", status=2)
+    for count in (3, 4):
+        run("suggest", "pool.csv", "--random", "-n", count, "-o", "blank.csv")
+    assert len(pd.read_csv("blank.csv")) == 4
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda f: f[::-1], lambda f: f[1:], lambda f: f[:3], lambda f: f.assign(x=f["x"] + 1)],
+    ids=["sorted", "row removed", "cut short", "edited"],
+)
+def test_labels_that_no_longer_fit_the_data_are_refused(run, pool, first, change):
+    change(pool).to_csv("pool.csv", index=False)
+    assert "no longer fits" in run(
+        "fit", "pool.csv", "--labels", "first.csv", "-o", "out", status=2
+    )
+
+
+def test_labels_survive_resaving_new_rows_and_a_sorted_sheet(run, pool, first):
+    pd.concat([pool, pool[:5]]).assign(label="").to_csv(
+        "pool.csv", index=False, sep=";", decimal=","
+    )
+    first.sort_values("label").drop(columns="note").to_excel("first.xlsx", index=False)
+    assert "Read 6 labels" in run("suggest", "pool.csv", "--labels", "first.xlsx", "-o", "next.csv")
+
+
+def test_two_labels_for_one_row_and_a_shrug_are_named(run, first):
+    arguments = "suggest", "pool.csv", "--labels", "again.csv", "-o", "next.csv"
+    first.assign(label="fox").to_csv("again.csv", index=False)
+    assert "Change or clear one" in run(*arguments, "--labels", "first.csv", status=2)
+    first.assign(label="?").to_csv("again.csv", index=False)
+    assert "--unlabeled='?'" in run(*arguments, status=2)
+    assert "Read 0 labels" in run(*arguments, "--unlabeled", "?")
+    first[["row", "label"]].to_csv("again.csv", index=False)
+    assert "has no column 'picked'" in run(*arguments, status=2)
+
+
+def test_typed_labels_join_the_numbers_of_an_archive(run, pool, three_blobs):
+    X, truth, y = three_blobs
+    np.savez("pool.npz", x=X, y=np.where(truth == 2, -1, y))
+    run("suggest", "pool.npz", "-n", 3, "-o", "rows.csv")
+    sheet = pd.read_csv("rows.csv")
+    sheet.assign(label=truth[sheet["row"]].astype(float)).to_csv("rows.csv", index=False)
+    run("fit", "pool.npz", "--labels", "rows.csv", "--method", "supervised", "-o", "out")
+    assert load("out/model.safetensors").classes_.tolist() == [0, 1, 2]
+
+
+def test_a_folder_of_images_is_matched_from_anywhere(run, pool, tmp_path):
+    (tmp_path / "images").mkdir()
+    for at, pixels in enumerate(
+        np.random.default_rng(0).integers(256, size=(20, 8, 8), dtype=np.uint8)
+    ):
+        Image.fromarray(pixels).save(f"images/{at}.png")
+    run("suggest", "images", "-n", 2, "-o", "rows.csv")
+    sheet = pd.read_csv("rows.csv").assign(label=["a", "b"])
+    sheet.to_csv("rows.csv", index=False)
+    again = "suggest", tmp_path / "images", "--labels", "rows.csv", "-o", "next.csv"
+    assert "Read 2 labels" in run(*again)
+    Image.new("L", (8, 8)).save(sheet["path"][0])
+    assert "no longer fits" in run(*again, status=2)
