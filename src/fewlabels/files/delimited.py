@@ -19,7 +19,7 @@ from fewlabels import limits
 from fewlabels.errors import InputError
 from fewlabels.files import grid
 from fewlabels.files.decoding import TextFile
-from fewlabels.files.source import Block, Source, changed, in_blocks
+from fewlabels.files.source import Block, Source, block_rows, changed, in_blocks
 from fewlabels.files.table import Column
 
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, since it also stands in numbers and prose.
@@ -106,9 +106,16 @@ class _Body:
                 line += len(lines)
 
     def irregular_blocks(self, notes: list[str]) -> Iterator[Block]:
-        for block in in_blocks(self._full_rows(notes), self.width):
-            lines, rows = zip(*block, strict=True)
-            columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+        rows, width = self._full_rows(notes), self.width
+        while True:
+            # One flat list, since a list for each row would keep the garbage collector busy.
+            lines, cells = [], []
+            for line, row in islice(rows, block_rows(width)):
+                lines.append(line)
+                cells += row
+            if not lines:
+                return
+            columns = [pa.array(cells[at::width], pa.string()) for at in range(width)]
             yield Block(columns, np.array(lines))
 
     @contextmanager

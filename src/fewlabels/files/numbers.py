@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewlabels.files.table import Column, as_text
+from fewlabels.files.table import Column, as_bytes, as_text
 
 _MINUS, _APOSTROPHE = "\N{MINUS SIGN}", "\N{RIGHT SINGLE QUOTATION MARK}"
 _UNIT = r"[$€£¥₹%]|[A-Za-z°μ][A-Za-z/]{0,7}$"
@@ -41,10 +41,14 @@ def common_unit(values: pd.Series) -> str:
 
 def read_both_ways(values: pd.Series, unit: str) -> dict[str, np.ndarray]:
     """The values without their `unit` under each decimal mark, NaN where one does not fit."""
-    values = _without(unit, values.str.replace(_MINUS, "-").str.replace(_APOSTROPHE, "'"))
-    values = values.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
-    values = values.str.replace(r"^([^-]+)-$", r"-\1", regex=True)
-    if values.str.fullmatch("(?i)true|false").any():
+    if _holds_any(values, _MINUS + _APOSTROPHE):
+        values = values.str.replace(_MINUS, "-").str.replace(_APOSTROPHE, "'")
+    values = _without(unit, values)
+    if values.str.endswith(")").any():
+        values = values.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
+    if values.str.endswith("-").any():
+        values = values.str.replace(r"^([^-]+)-$", r"-\1", regex=True)
+    if _holds_any(values, "eE") and values.str.fullmatch("(?i)true|false").any():
         values = values.str.lower().replace({"true": "1", "false": "0"})
     scale = 100 if unit == "%" else 1  # as a workbook stores a percentage
     return {mark: _read(values, mark) / scale for mark in ".,"}
@@ -70,7 +74,16 @@ def _read(values: pd.Series, mark: str) -> np.ndarray:
     grouped = rf"[1-9]\d{{0,2}}(?:{between}\d{{3}})+|[1-9]\d?(?:{between}\d\d)+{between}\d{{3}}"
     grammar = rf"[+-]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
     fits = values.str.fullmatch(grammar.replace(r"\d", "[0-9]")).to_numpy(bool)  # no other digits
-    plain = values[fits].str.replace(between, "", regex=True).str.replace(mark, ".")
+    plain = values[fits]
+    if _holds_any(plain, between[1:-1]):
+        plain = plain.str.replace(between, "", regex=True)
+    if mark != ".":
+        plain = plain.str.replace(mark, ".")
     numbers = np.full(len(values), np.nan)
     numbers[fits] = pa.array(plain).cast(pa.float64())
     return numbers
+
+
+def _holds_any(values: pd.Series, characters: str) -> bool:
+    held = as_bytes(pa.array(values))
+    return any(character.encode() in held for character in characters)

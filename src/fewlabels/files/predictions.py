@@ -14,7 +14,7 @@ from pyarrow import parquet
 
 from fewlabels.errors import InputError
 from fewlabels.files.numbers import read_plain
-from fewlabels.files.table import Column, as_text
+from fewlabels.files.table import Column, as_bytes, as_text
 from fewlabels.runtime.atomic import replacing
 
 _ADDED = ("predicted", "confidence", "unfamiliarity")
@@ -117,26 +117,18 @@ def _write_delimited(
 ) -> None:
     # Arrow's writer quotes every text cell, and here numbers are text too.
     with path.open("wb") as file:
-        file.write(_joined(_field(pa.array(names), separator), separator) + b"\n")
+        file.write(as_bytes(_field(pa.array(names), separator), separator) + b"\n")
         for cells in tables:
             step = _CELLS_AT_ONCE // cells.num_columns + 1
             for start in range(0, cells.num_rows, step):
                 columns = cells[start : start + step].columns
                 fields = [_field(as_text(column), separator) for column in columns]
-                file.write(_joined(pc.binary_join_element_wise(*fields, separator), "\n") + b"\n")
-
-
-def _joined(text: Column, between: str) -> bytes:
-    flat = text.cast(pa.large_string())
-    flat = flat.combine_chunks() if isinstance(flat, pa.ChunkedArray) else flat
-    one_list = pa.LargeListArray.from_arrays([0, len(flat)], flat)
-    return pc.binary_join(one_list, pa.scalar(between, flat.type))[0].as_buffer().to_pybytes()
+                file.write(as_bytes(pc.binary_join_element_wise(*fields, separator), "\n") + b"\n")
 
 
 def _field(text: Column, separator: str) -> Column:
     """Quoted where needed, with an apostrophe before what a spreadsheet would run as a formula."""
-    # Most columns hold nothing but digits or plain words, which one scan of their bytes shows.
-    characters = _joined(text, "")
+    characters = as_bytes(text)
     if any(sign in characters for sign in b"\t\r=+-@") and not _are_plain(text, characters):
         is_formula = pc.and_not(
             pc.match_substring_regex(text, f"^(?:{_FORMULA})"),

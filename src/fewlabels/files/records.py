@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,47 +17,51 @@ from fewlabels.files.decoding import TextFile
 from fewlabels.files.source import Block, Source, in_blocks
 from fewlabels.files.table import column_of
 
-Numbered = Iterable[tuple[int, Any]]
+Batch = tuple[list[int], list[Any]]  # where the records stand, and the records
 
 
 def open_records(path: Path, encoding: str | None) -> Source:
     text = TextFile(path, encoding)
     with text.open() as file:
-        is_array = next(filter(str.strip, file), "").lstrip().startswith("[")
-    records: Callable[[], Numbered]
-    if is_array:
+        start = next(filter(str.strip, file), "")
+    batches: Callable[[], Iterable[Batch]]
+    if start.lstrip().startswith("["):
         with text.open() as file:
-            word, records = "record", partial(enumerate, _parse(path, file.read(), 1), start=1)
+            records = _parse(path, file.read(), 1)
+        word, batches = "record", lambda: [(list(range(1, len(records) + 1)), records)]
     else:
-        word, records = "line", partial(_lines, text)
-
-    def batches() -> Iterator[tuple[Any, ...]]:
-        _, first = next(iter(_objects(path, word, records())), (0, {}))
-        for batch in in_blocks(_objects(path, word, records()), len(first)):
-            yield tuple(zip(*batch, strict=True))
-
-    types = _column_types(objects for _, objects in batches())
+        word, batches = "line", partial(_lines, text, width=start.count(":"))
+    types = _column_types(_objects(path, word, *batch) for batch in batches())
 
     def blocks(notes: list[str]) -> Iterator[Block]:
         for lines, objects in batches():
             columns = [column_of([o.get(name) for o in objects], types[name]) for name in types]
-            yield Block(columns, np.array(lines))
+            yield Block(columns, np.array(lines, int))
 
     return Source(path, list(types), blocks, word, notes=text.notes)
 
 
-def _lines(text: TextFile) -> Numbered:
+def _lines(text: TextFile, width: int) -> Iterator[Batch]:
+    first = 1
     with text.open() as file:
-        for at, line in enumerate(file, start=1):
-            if not line.isspace():
-                yield at, _parse(text.path, line.removesuffix("\n"), at)
+        for block in in_blocks(file, width):
+            places = [at for at, line in enumerate(block, first) if not line.isspace()]
+            lines = [block[at - first] for at in places]
+            first += len(block)
+            records = None
+            with suppress(json.JSONDecodeError):  # One call is twice as fast as one a line.
+                records = json.loads(f"[{','.join(lines)}]")
+            if records is None or len(records) != len(lines):
+                pairs = zip(lines, places, strict=True)
+                records = [_parse(text.path, line.rstrip("\n"), at) for line, at in pairs]
+            yield places, records
 
 
-def _objects(path: Path, word: str, records: Numbered) -> Numbered:
-    for at, record in records:
+def _objects(path: Path, word: str, places: list[int], records: list[Any]) -> list[dict[str, Any]]:
+    for at, record in zip(places, records, strict=True):
         if not isinstance(record, dict):
             raise InputError(f'{path}, {word} {at}: a row must be an object, like {{"age": 31}}.')
-        yield at, record
+    return records
 
 
 def _column_types(batches: Iterable[list[dict[str, Any]]]) -> dict[str, pa.DataType]:

@@ -107,6 +107,14 @@ def _floats_as_text(column: Column) -> Column:
     return pc.replace_with_mask(text, whole, digits)
 
 
+def as_bytes(text: Column, between: str = "") -> bytes:
+    """All cells in a row. One scan of that can spare a search of each cell for what none holds."""
+    flat = text.cast(pa.large_string())
+    flat = flat.combine_chunks() if isinstance(flat, pa.ChunkedArray) else flat
+    one_list = pa.LargeListArray.from_arrays([0, len(flat)], flat)
+    return pc.binary_join(one_list, pa.scalar(between, flat.type))[0].as_buffer().to_pybytes()
+
+
 def cell_text(value: Any) -> str:
     if value is None or value != value:
         return ""
@@ -143,7 +151,7 @@ def distinct(text: Column) -> tuple[pd.Series, np.ndarray]:
 
 def tidied(values: pd.Series) -> pd.Series:
     """Without outer spaces, and with full-width digits and no-break spaces made plain."""
-    unusual = values.str.contains(r"[^\x00-\x7f]")
-    if unusual.any():
+    if not as_bytes(pa.array(values)).isascii():
+        unusual = values.str.contains(r"[^\x00-\x7f]")
         values = values.mask(unusual, values[unusual].str.normalize("NFKC"))
     return values.str.strip()

@@ -1,0 +1,65 @@
+"""Time of `predict_proba` on MNIST's test rows, beside scikit-learn's LabelSpreading."""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tasks import LABELS_PER_CLASS, load_task
+
+from fewlabels import SemiSupervisedClassifier, load
+from fewlabels.methods.base import STEP_FACTORS
+from fewlabels.studies.baselines import SEMI_SUPERVISED
+from fewlabels.studies.draws import hide_labels
+
+
+def milliseconds(call: Callable[[], object], repeats: int) -> np.ndarray:
+    """The median wall time and processor time of a call."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter(), time.process_time()
+        call()
+        times.append(np.subtract((time.perf_counter(), time.process_time()), start))
+    return 1000 * np.median(times, axis=0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--effort", choices=list(STEP_FACTORS), default="normal")
+    parser.add_argument("--model", type=Path, help="where to keep the model for further runs")
+    parser.add_argument("--rows", type=int, default=10_000)
+    arguments = parser.parse_args()
+    task = load_task(arguments.data, "mnist")
+    y = hide_labels(task.pool_classes, LABELS_PER_CLASS["mnist"])
+    if arguments.model and arguments.model.exists():
+        ours = load(arguments.model)
+    else:
+        ours = SemiSupervisedClassifier(effort=arguments.effort, random_state=0).fit(task.pool, y)
+        if arguments.model:
+            ours.save(arguments.model)
+
+    # Its prediction is a search among the pool, and takes as long whatever labels spread there.
+    # So the pool is handed to a fit on a few rows, which spares a fit of minutes.
+    pool, test = (rows / np.float32(255) for rows in (task.pool, task.test))
+    peer = SEMI_SUPERVISED["label-spreading"](1.0, 0).fit(pool[:100], task.pool_classes[:100])
+    peer.X_, peer.label_distributions_ = pool, np.eye(10)[task.pool_classes]
+    peer.nn_fit.fit(pool)
+
+    times = {}
+    for n_rows, repeats in ((arguments.rows, 1), (1, 20)):
+        for name, model, rows, more in (
+            ("LabelSpreading", peer, test[:n_rows], 1),
+            ("fewlabels", ours, task.test[:n_rows], 15),
+            ("fewlabels, a frame", ours, pd.DataFrame(task.test[:n_rows]), 15),
+        ):
+            times[n_rows, name] = milliseconds(partial(model.predict_proba, rows), repeats * more)
+        times[n_rows, "ratio"] = times[n_rows, "LabelSpreading"] / times[n_rows, "fewlabels"]
+    print(pd.DataFrame(times, index=["wall ms", "processor ms"]).T.round(2))
+
+
+if __name__ == "__main__":
+    main()
