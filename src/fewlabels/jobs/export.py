@@ -1,0 +1,28 @@
+"""`fewlabels export`: write a saved model as ONNX."""
+
+from pathlib import Path
+
+from fewlabels.estimator import load
+from fewlabels.export.inputs import input_type, row_shape
+from fewlabels.export.writing import INPUT, OUTPUT, check_export, write_onnx
+from fewlabels.files.predictions import check_output
+from fewlabels.files.table import listing
+from fewlabels.jobs.loading import model_file
+
+
+def run_export(model: Path, output: Path) -> None:
+    check_output(output, [model_file(model)])
+    check_export(output)
+    fitted = load(model_file(model), device="cpu").model_
+    output.parent.mkdir(parents=True, exist_ok=True)
+    write_onnx(fitted, output)
+
+    features = fitted.features
+    shape = ", ".join(map(str, row_shape(features)))
+    print(f"Wrote {output}.")
+    print(f"Input {INPUT!r}: {input_type(features).__name__} of the shape (batch, {shape}).")
+    if features.columns:
+        print(f"Its columns: {listing(features.kinds)}.")
+    if features.embeddings or set(features.kinds.values()) - {"number"}:
+        print("Not all are plain numbers: fewlabels.export.onnx_input makes the input from rows.")
+    print(f"Output {OUTPUT!r}: one column for each of {listing(fitted.classes)}.")
