@@ -14,7 +14,7 @@ from fewlabels.advice.diagnosis import examine, find_doubts
 from fewlabels.advice.findings import Diagnosis
 from fewlabels.advice.groups import Grouping
 from fewlabels.advice.suggestion import at_random, choose_rows
-from fewlabels.advice.survey import Survey
+from fewlabels.advice.survey import Survey, survey_of
 from fewlabels.advice.theorem import check_epsilon, examine_exactly
 from fewlabels.auto.pipeline import COMPONENTS
 from fewlabels.errors import InputError
@@ -136,7 +136,7 @@ def _survey(
     device: torch.device,
 ) -> Survey:
     if model is None:
-        _, pool = fit_features(
+        features, pool = fit_features(
             rows,
             labels.codes >= 0,
             columns=columns,
@@ -144,14 +144,14 @@ def _survey(
             encoder=encoder,
             device=device,
         )
-        return Survey(pool, labels)
+        return survey_of(pool, features, labels)
     if encoder != "auto" or columns is not None:
         raise InputError("A model brings its own encoder and columns, so leave those out.")
     pool = model.features_.transform(rows)
     # A model that has not met the labels' classes would only contradict them.
     current = labels.classes.tolist() in ([], model.classes_.tolist())
     beliefs = torch.from_numpy(model.model_.probabilities(pool)) if current else None
-    return Survey(pool, labels, beliefs)
+    return survey_of(pool, model.features_, labels, beliefs)
 
 
 def _plain_numbers(rows: Rows, columns: Sequence[str] | None) -> np.ndarray | None:

@@ -8,10 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from fewlabels.auto.strokes import clearest_view
 from fewlabels.auto.views import Views
+from fewlabels.features.fitted import Features
 from fewlabels.graph.affinity import Graph
 from fewlabels.graph.neighbours import search
 from fewlabels.labels import Labels
+from fewlabels.training.data import TrainingData
 
 SAMPLE = 12_000
 ROWS_PER_CLASS = 30  # in the sample, where there are many classes
@@ -101,3 +104,12 @@ def side_by_side(*blocks: Tensor) -> Tensor:
     centred = [block - block.mean(0) for block in blocks]
     scaled = [block / block.square().sum(1).mean().sqrt().clamp_min(1e-6) for block in centred]
     return torch.cat(scaled, 1) / len(blocks) ** 0.5
+
+
+def survey_of(
+    pool: Tensor, features: Features, labels: Labels, beliefs: Tensor | None = None
+) -> Survey:
+    """A survey that sees the pool as the default method's teachers do."""
+    labeled = torch.from_numpy(labels.labeled)
+    data = TrainingData(pool, labeled, torch.from_numpy(labels.codes)[labeled])
+    return Survey(clearest_view(data, features.image_shape), labels, beliefs)

@@ -1,6 +1,7 @@
 """The default method, from the pool's features to a student and its verdict."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -11,6 +12,7 @@ from fewlabels.auto.budget import BUDGETS
 from fewlabels.auto.course import Course, plan_course
 from fewlabels.auto.folds import Sampling
 from fewlabels.auto.slips import measure_slips
+from fewlabels.auto.strokes import clearest_view
 from fewlabels.auto.student import teach
 from fewlabels.auto.study import Study, consult_teachers
 from fewlabels.auto.verdict import Verdict
@@ -37,10 +39,11 @@ def fit_auto(
     """`shares` are the user's class shares, or None to estimate them."""
 
     def prepare() -> tuple[Study, Course]:
+        seen = replace(data, pool=clearest_view(data, features.image_shape))
         # NumPy's idle threads spin against torch's, and its work here is too small to share out.
         with threadpool_limits(1, user_api="blas"):
-            study = consult_teachers(data, BUDGETS[problem.effort], sampling, shares)
-        return study, plan_course(study, data, _is_signal(data.pool, features)).to(CPU)
+            study = consult_teachers(seen, BUDGETS[problem.effort], sampling, shares)
+        return study, plan_course(study, seen, _is_signal(data.pool, features)).to(CPU)
 
     study, course = team.by_first(prepare)
     course = course.to(data.pool.device)

@@ -9,6 +9,7 @@ from fewlabels.auto.budget import BUDGETS, scaled
 from fewlabels.auto.course import Course
 from fewlabels.auto.perturbation import Perturbation, along_the_data, towards_the_boundary
 from fewlabels.auto.refiners import INPUT_LENGTH
+from fewlabels.auto.strokes import SMALLEST_SIDE
 from fewlabels.graph.neighbours import typical_spacing
 from fewlabels.methods.base import Problem
 from fewlabels.networks.base import Predictor
@@ -20,7 +21,6 @@ from fewlabels.training.loop import History, train
 
 BATCH = 384
 OWN_NETWORK_RATE = 2e-3  # a rate that most architectures bear
-SMALLEST_SIDE = 12
 CHANNELS = 32
 IMAGE_BATCH = 128
 IMAGE_RATE = 4e-3

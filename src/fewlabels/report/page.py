@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fewlabels.advice.diagnosis import examine
 from fewlabels.advice.groups import Grouping
 from fewlabels.advice.suggestion import choose_rows
-from fewlabels.advice.survey import Survey
+from fewlabels.advice.survey import survey_of
 from fewlabels.auto.verdict import percent
 from fewlabels.model import Model
 from fewlabels.report import charts
@@ -64,7 +64,7 @@ def _about_pool(model: Model, pool: Pool) -> dict[str, Any]:
     chances, likeliest = beliefs.topk(2)
     codes = np.where(labels.codes >= 0, labels.codes, likeliest[:, 0])
     torn = likeliest[chances[:, 1] >= TORN].sort(1).values
-    grouping = Grouping(Survey(pool.features, labels, beliefs))
+    grouping = Grouping(survey_of(pool.features, model.features, labels, beliefs))
     diagnosis = examine(grouping)
     groups = diagnosis.unlabeled_groups[:GROUPS]
     return {
