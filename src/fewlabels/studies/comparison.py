@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.features.inputs import as_rows
 from fewlabels.labels import UNLABELED, check_learnable, read_labels
-from fewlabels.methods.base import Effort
+from fewlabels.methods.base import Effort, Method
 from fewlabels.runtime.progress import progress, showing_progress
 from fewlabels.studies.baselines import BASELINES, Baseline
 from fewlabels.studies.draws import DrawKind, hide_labels
@@ -37,20 +37,31 @@ class Trial:
     classifier: Any
     accuracy: float
     seconds: float  # of the fit and the prediction together
+    processor_seconds: float  # the same, summed over the threads
 
 
 def run_trial(
-    task: Task, method: str, y: np.ndarray, seed: int, effort: Effort = "normal"
+    task: Task,
+    method: str | Method,
+    y: np.ndarray,
+    seed: int,
+    effort: Effort = "normal",
+    **parameters: Any,
 ) -> Trial:
-    """Fit on the pool with the labels `y`, and score on the test rows."""
+    """Fit on the pool with the labels `y`, and score on the test rows.
+
+    `parameters` are further ones of `SemiSupervisedClassifier`.
+    """
+    parameters = {"effort": effort, "random_state": seed, "verbose": False} | parameters
     classifier = (
         Baseline(method, seed)
-        if method in BASELINES
-        else SemiSupervisedClassifier(method, effort=effort, random_state=seed, verbose=False)
+        if isinstance(method, str) and method in BASELINES
+        else SemiSupervisedClassifier(method, **parameters)
     )
-    start = perf_counter()
+    start, processor_start = perf_counter(), process_time()
     predicted = classifier.fit(task.pool, y).predict(task.test)
-    return Trial(classifier, float(np.mean(predicted == task.test_classes)), perf_counter() - start)
+    accuracy = float(np.mean(predicted == task.test_classes))
+    return Trial(classifier, accuracy, perf_counter() - start, process_time() - processor_start)
 
 
 def compare(

@@ -1,0 +1,1 @@
+"""The papers' experiments. Each study turns a `Setup` into `Findings`."""

@@ -1,0 +1,107 @@
+"""Each method's settings on the three image sets, and the accuracies in Kim and Choi's table."""
+
+from typing import Any, NamedTuple
+
+from fewlabels.methods import DGN, GAN, VAT, BadGAN, ImprovedVAT, Ladder, Method, Supervised
+from fewlabels.methods.recipes import RECIPES, recipe
+from fewlabels.papers.colour import WHITENED_RANGE
+
+PUBLISHED = {
+    "mnist": {
+        "vat": 98.64,
+        "improved-vat": 98.74,
+        "gan": 99.07,
+        "bad-gan": 99.20,
+        "ladder": 98.94,
+        "dgn": 96.67,
+    },
+    "svhn": {"vat": 93.17, "improved-vat": 94.03, "gan": 91.89, "bad-gan": 95.75},
+    "cifar10": {
+        "vat": 85.13,
+        "improved-vat": 84.69,
+        "gan": 81.37,
+        "bad-gan": 85.59,
+        "ladder": 79.6,
+    },
+}
+LABELS_PER_CLASS = {"mnist": 10, "svhn": 100, "cifar10": 400}
+
+
+class Arm(NamedTuple):
+    """One row of a study's table."""
+
+    method: Method
+    whitened: bool = False
+    quick_network: bool = False
+
+
+# The short schedules take minutes on one core, where the published ones take hours on a GPU.
+# They were chosen on draws 2 and up, by the pool's hidden labels.
+_PERTURBATION: dict[str, Any] = {
+    "hidden": (512, 256, 128),
+    "epsilon": 1.6,
+    "batch_sizes": (32, 256),
+    "steps": 7000,
+}
+_IMPROVED = _PERTURBATION | {"bad_distance": 1.5}
+_GAME: dict[str, Any] = {
+    "components": 48,
+    "unlabeled_weight": 8.0,
+    "input_noise": 0.3,
+    "noise": 0.3,
+    "batch_sizes": (20, 128),
+}
+SHORT_MNIST: dict[str, Method] = {
+    "vat": VAT(**_PERTURBATION),
+    "improved-vat": ImprovedVAT(**_IMPROVED),
+    "virtual-labels-only": ImprovedVAT(**_IMPROVED, bad_weight=0.0),
+    "bad-samples-only": ImprovedVAT(**_IMPROVED, virtual_labels=False),
+    "gan": GAN(**_GAME, steps=50_000),
+    "bad-gan": BadGAN(**_GAME, entropy=1.5, pull_away=1.0, variational=0.0, steps=40_000),
+    "ladder": Ladder(steps=30_000, learning_rate=4e-3),
+    "dgn": DGN(
+        autoencoder_steps=24_000,
+        steps=12_000,
+        batch_sizes=(20, 128),
+        learning_rate=2e-3,
+        labeled_weight=0.1,
+        labeled_share=None,
+    ),
+}
+
+_COLOUR_PERTURBATION: dict[str, Any] = {
+    "epsilon": 3 / WHITENED_RANGE,
+    "direction": "rival",
+    "learning_rate": 1e-2,
+    "batch_sizes": (64, 128),
+    "steps": 2000,
+}
+SHORT_COLOUR: dict[str, Method] = {
+    "supervised": Supervised(learning_rate=1.5e-2, steps=2000),
+    "vat": VAT(**_COLOUR_PERTURBATION),
+    "improved-vat": ImprovedVAT(**_COLOUR_PERTURBATION, bad_distance=1.5),
+}
+
+
+def arms(data: str, schedule: str) -> dict[str, Arm]:
+    """The methods of a data set's table, on the "short" or the "published" schedule."""
+    if schedule == "published":
+        return _published_arms(data)
+    if data == "mnist":
+        return {name: Arm(method) for name, method in SHORT_MNIST.items()}
+    return {name: Arm(m, whitened=True, quick_network=True) for name, m in SHORT_COLOUR.items()}
+
+
+def _published_arms(data: str) -> dict[str, Arm]:
+    found = {name: Arm(recipe(name, data)) for name in RECIPES if data in RECIPES[name]}
+    if data == "cifar10":  # the two VATs were published on whitened pixels
+        for name in "vat", "improved-vat":
+            found[name] = Arm(recipe(name, data, epsilon=10 / WHITENED_RANGE), whitened=True)
+    if data == "mnist":
+        found["virtual-labels-only"] = Arm(recipe("improved-vat", data, bad_weight=0.0))
+        found["bad-samples-only"] = Arm(recipe("improved-vat", data, virtual_labels=False))
+        return found
+    vat = found["vat"]
+    shared = ("channels", "learning_rate", "batch_sizes", "steps")
+    alone = Supervised(**{key: getattr(vat.method, key) for key in shared})
+    return {"supervised": vat._replace(method=alone), **found}

@@ -1,0 +1,95 @@
+"""Kim and Choi's synthetic case: 1,000 unlabeled points, four labels a class, two layers of 100.
+
+They do not give the shape, so this takes two moons and two rings.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from fewlabels.methods import VAT, ImprovedVAT, Method
+from fewlabels.papers.curves import learning_curve, steps_to_reach
+from fewlabels.papers.plots import draw_curves, draw_pool, draw_regions, margin_map, panels
+from fewlabels.papers.shapes import draw_task, moons, rings
+from fewlabels.papers.study import Findings, Setup, without
+from fewlabels.studies.comparison import Task, Trial
+from fewlabels.studies.draws import hide_labels
+from fewlabels.studies.ledger import Record
+from fewlabels.studies.watching import Watched
+
+SHAPES = {"moons": moons, "rings": rings}
+UNLABELED_POINTS, LABELS_PER_CLASS = 1000, 4
+PUBLISHED = {"vat": 96.1, "improved-vat": 99.9}
+COPIES = 15
+PICTURED = (1, 3, 6, 9, -1)  # the copies whose boundary is drawn
+
+_COMMON: dict[str, Any] = {"hidden": (100, 100), "batch_sizes": (8, 128), "steps": 600}
+ARMS: dict[str, Method] = {
+    "vat": VAT(**_COMMON, epsilon=0.3),
+    "improved-vat": ImprovedVAT(**_COMMON, epsilon=0.3),
+}
+
+
+def two_clusters(setup: Setup) -> Findings:
+    figures: Record = {"published": PUBLISHED}
+    plots, rows = {}, []
+    curves, curve_axes = panels(1, len(SHAPES), width=4.2, sharey=True)
+    for shape, axis in zip(SHAPES, curve_axes.flat, strict=True):
+        runs = {
+            name: [_run(setup, shape, name, method, seed) for seed in setup.draws or range(10)]
+            for name, method in setup.choose(ARMS).items()
+        }
+        figures[shape] = {name: _summarize(runs[name]) for name in runs}
+        plots[f"two-clusters-{shape}"] = _plot_boundaries(shape, runs)
+        draw_curves(axis, runs)
+        axis.set_title(shape)
+        rows += [
+            [shape, name, f"{found['median']:.2f}", f"{found['worst']:.2f}", f"{PUBLISHED[name]}"]
+            for name, found in figures[shape].items()
+        ]
+    plots["two-clusters-curves"] = curves
+    return Findings(figures, plots, ["shape", "method", "median", "worst", "published"], rows)
+
+
+def _draw(shape: str, seed: int) -> tuple[Task, np.ndarray]:
+    task = draw_task(SHAPES[shape], UNLABELED_POINTS + 2 * LABELS_PER_CLASS, seed)
+    return task, hide_labels(task.pool_classes, LABELS_PER_CLASS, "balanced", seed)
+
+
+def _run(setup: Setup, shape: str, name: str, method: Method, seed: int) -> Record:
+    task, labels = _draw(shape, seed)
+    measure = partial(_measure, task)
+    return setup.fit(f"{shape}-{name}", task, method, labels, seed, measure, copies=COPIES)
+
+
+def _measure(task: Task, trial: Trial, watched: Watched) -> Record:
+    course, features = list(watched.course()), trial.classifier.features_
+    pictured = (course[min(copy, len(course) - 1)] for copy in PICTURED)
+    maps = [(steps, margin_map(predictor, features, task.pool)) for steps, predictor in pictured]
+    return {**learning_curve(task, trial, watched), "maps": maps}
+
+
+def _summarize(runs: Sequence[Record]) -> Record:
+    accuracies = [run["accuracy"] for run in runs]
+    return {
+        "median": round(float(np.median(accuracies)), 3),
+        "worst": min(accuracies),
+        "runs": [without(run, "maps") | {"steps_to_99": steps_to_reach(99, [run])} for run in runs],
+    }
+
+
+def _plot_boundaries(shape: str, runs: Mapping[str, Sequence[Record]]) -> Figure:
+    """The first seed's boundary over time, one method a row."""
+    figure, axes = panels(len(runs), len(PICTURED), width=2, height=1.9)
+    for row, (name, (run, *_)) in zip(axes, runs.items(), strict=True):
+        task, labels = _draw(shape, run["draw"])
+        for axis, (steps, margins) in zip(row, run["maps"], strict=True):
+            draw_regions(axis, margins, task.pool)
+            draw_pool(axis, task.pool, labels)
+            accuracy = run["curve"][run["steps"].index(steps)]
+            axis.set_title(f"step {steps}: {accuracy:.1f}%", fontsize="medium")
+        row[0].set_ylabel(name)
+    return figure
