@@ -47,6 +47,7 @@ def read_labels(y: Any, unlabeled: Any = "auto") -> Labels:
     ([-1, 1], [1, 0, -1])
     """
     values = as_column(y, "y")
+    limits.check_rows(len(values))
     try:
         codes, distinct = pd.factorize(values)
     except TypeError as error:
@@ -78,7 +79,6 @@ def check_learnable(labels: Labels) -> None:
             raise InputError(
                 "Unknown label type: continuous. The labels look like measurements, not classes."
             )
-    limits.check_rows(len(labels.codes))
     limits.check_classes(len(classes), len(labels.codes))
     commonest = np.bincount(labels.codes[labels.labeled])
     if labels.marker == -1 and not marked and commonest.max() > len(labels.codes) / 2:

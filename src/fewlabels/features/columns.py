@@ -18,6 +18,7 @@ Kind = Literal["number", "date", "category", "text", "image"]
 
 EPOCH = pd.Timestamp(0, tz="UTC")
 PERIODS = (1, 7, 365.2425)  # in days
+MANY_COLUMNS = 20  # From here on, pandas is quicker to hand them over at once than one by one.
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Column:
         except (ValueError, TypeError) as error:
             message = f"The column {self.name!r} held {self.kind}s in training, but now: {error}"
             raise InputError(message) from error
-        days = ((moments - EPOCH) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+        days = (moments.array - EPOCH) / pd.Timedelta(days=1)
         phases = [2 * np.pi * (days % period) / period for period in PERIODS]
         return [days, *(wave(phase) for phase in phases for wave in (np.sin, np.cos))]
 
@@ -98,7 +99,7 @@ def encode_columns(frame: pd.DataFrame, columns: Sequence[Column]) -> tuple[np.n
 
 
 def _stored_numbers(frame: pd.DataFrame, columns: Sequence[Column]) -> dict[str, np.ndarray]:
-    """The columns that need no parsing, taken out at once, since pandas is slow one by one."""
+    """The columns that need no parsing."""
     types = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
     wanted = {column.name for column in columns if column.kind == "number"}
     places = {
@@ -106,6 +107,8 @@ def _stored_numbers(frame: pd.DataFrame, columns: Sequence[Column]) -> dict[str,
         for at, (name, dtype) in enumerate(types)
         if name in wanted and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
     }
+    if len(places) < MANY_COLUMNS:
+        return {name: frame[name].to_numpy(float) for name in places}
     if len(places) < frame.shape[1]:
         frame = frame.take(list(places.values()), axis=1)
     return dict(zip(places, frame.to_numpy(float).T, strict=True))
