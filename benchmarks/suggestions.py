@@ -36,7 +36,7 @@ def by_peer(name: str, task: Task, seed: int):
     else:
         # Its own radii suit unit vectors, so they are scaled to the length of these rows.
         deltas = np.linalg.norm(features.std(0)) * np.arange(0.1, 1.5, 0.1)
-        strategy = pool.ProbCover(task.pool_classes.max() + 1, deltas, **shared)
+        strategy = pool.ProbCover(int(task.pool_classes.max()) + 1, deltas, **shared)
     return lambda _, y, count, __: rows[strategy.query(features[rows], y[rows], batch_size=count)]
 
 

@@ -47,7 +47,8 @@ def small_chunks(monkeypatch):
 )
 def test_chunks_give_the_answers_of_the_whole(X, request):
     model, rows = fit(X).model_, as_rows(X)
-    probabilities, unfamiliarity = model.answers(model.features.transform(rows))
+    features = model.features.transform(rows)
+    probabilities, unfamiliarity = model.probabilities(features), model.unfamiliarity(features)
     request.getfixturevalue("small_chunks")
     np.testing.assert_allclose(model.predict_proba(rows), probabilities, atol=1e-5)
     predicted = model.classes[probabilities.argmax(1)]

@@ -122,6 +122,8 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         with seeded(self.random_state, settings.device), showing_progress(self.verbose):
             model, pool, logits = fit_model(rows, labels, sampling, settings)
         self._adopt(model)
+        if hasattr(self, "feature_names_in_"):  # a model file does not keep their order
+            self.feature_names_in_ = np.array(list(rows), dtype=object)
         self.pool_ = Pool(rows, labels, pool)
         self.label_distributions_ = labels.overrule(model.calibration.probabilities(logits).numpy())
         self.transduction_ = self.classes_[self.label_distributions_.argmax(1)]
@@ -130,12 +132,12 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """One probability for each row and each class in `classes_`."""
         check_is_fitted(self)
-        return self.model_.probabilities(self.features_.transform(as_rows(X)))
+        return self.model_.predict_proba(as_rows(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class of each row."""
-        likeliest = self.predict_proba(X).argmax(1)
-        return self.classes_[likeliest]
+        check_is_fitted(self)
+        return self.model_.predict(as_rows(X))
 
     def unfamiliarity(self, X: Any) -> np.ndarray:
         """From 0 to 1, how much each row looks like none of the classes.
@@ -143,7 +145,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         It is the share of the pool that looks more familiar, so rows like the pool's average 0.5.
         """
         check_is_fitted(self)
-        return self.model_.answers(self.features_.transform(as_rows(X))).unfamiliarity
+        return self.model_.decide(as_rows(X)).unfamiliarity
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label."""
@@ -220,6 +222,9 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         self.verdict_ = model.verdict
         self.history_ = model.history
         self.n_features_in_ = model.features.shape[0]
+        self.__dict__.pop("feature_names_in_", None)
+        if names := model.features.input_names:
+            self.feature_names_in_ = np.array(names, dtype=object)
 
 
 def load(

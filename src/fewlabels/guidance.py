@@ -10,6 +10,7 @@ import torch
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from fewlabels import limits
 from fewlabels.advice.diagnosis import examine, find_doubts
 from fewlabels.advice.findings import Diagnosis
 from fewlabels.advice.groups import Grouping
@@ -124,6 +125,7 @@ def _read(
             unlabeled = model.unlabeled_
     labels = read_labels(np.full(len(rows), None) if y is None else y, unlabeled)
     check_lengths(len(rows), len(labels.codes))
+    limits.check_classes(len(labels.classes), len(rows))
     return rows, labels
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from fewlabels.advice.familiarity import Familiarity
@@ -15,13 +16,6 @@ from fewlabels.features.inputs import Rows
 from fewlabels.networks.base import Network, Predictor
 from fewlabels.networks.inference import infer
 from fewlabels.training.loop import History
-
-
-class Answers(NamedTuple):
-    """What a model says of each row."""
-
-    probabilities: np.ndarray
-    unfamiliarity: np.ndarray
 
 
 class Decisions(NamedTuple):
@@ -61,9 +55,11 @@ class Model:
 
     def decide(self, rows: Rows) -> Decisions:
         def summary(features: Tensor) -> np.ndarray:
-            probabilities, unfamiliarity = self.answers(features)
-            columns = probabilities.argmax(1), probabilities.max(1), unfamiliarity
-            return np.stack(columns, axis=1, dtype=np.float32)
+            logits = self.logits(features)
+            confidence, likeliest = self.calibration.probabilities(logits).max(1)
+            return torch.stack(
+                [likeliest, confidence, self.familiarity(features, logits)], 1
+            ).numpy()
 
         likeliest, confidence, unfamiliarity = self._by_chunk(summary, rows).T
         return Decisions(self.classes[likeliest.astype(int)], confidence, unfamiliarity)
@@ -74,15 +70,11 @@ class Model:
     def probabilities(self, features: Tensor) -> np.ndarray:
         return self.calibration.probabilities(self.logits(features)).numpy()
 
-    def answers(self, features: Tensor) -> Answers:
-        probabilities = np.empty((len(features), len(self.classes)), np.float32)
-        unfamiliarity, step = np.empty(len(features), np.float32), self.chunk_rows
-        for start in range(0, len(features), step):
-            chunk = slice(start, start + step)
-            logits = self.logits(features[chunk])
-            probabilities[chunk] = self.calibration.probabilities(logits).numpy()
-            unfamiliarity[chunk] = self.familiarity(features[chunk].cpu(), logits).numpy()
-        return Answers(probabilities, unfamiliarity)
+    def unfamiliarity(self, features: Tensor) -> np.ndarray:
+        parts = features.split(self.chunk_rows)
+        return torch.cat(
+            [self.familiarity(part.cpu(), self.logits(part)) for part in parts]
+        ).numpy()
 
     def _by_chunk(self, answer: Callable[[Tensor], np.ndarray], rows: Rows) -> np.ndarray:
         return gather(map(answer, self.features.transform_chunks(rows, self.chunk_rows)), len(rows))

@@ -57,6 +57,7 @@ def test_the_loop_of_suggest_label_and_fit(run, pool, first, fill_in, three_blob
 def test_only_a_blank_file_of_suggestions_is_replaced(run, first, tmp_path):
     before = (tmp_path / "first.csv").read_bytes()
     assert "may hold labels" in run("suggest", "pool.csv", "-o", "first.csv", status=2)
+    assert "typed in" in run("predict", "model", "pool.csv", "-o", "first.csv", status=2)
     assert (tmp_path / "first.csv").read_bytes() == before
     (tmp_path / "other.csv").write_text("a,b\n1,2\n")
     run("suggest", "pool.csv", "-o", "other.csv", status=2)

@@ -47,7 +47,8 @@ def _among_neighbours(survey: Survey) -> Tensor:
 
 
 def _places(survey: Survey) -> Tensor:
-    return side_by_side(survey.views.slow[0], survey.views.smoothed, survey.views.rows)
+    views = survey.views
+    return side_by_side(views.rows, views.smoothed, views.slow[0], survey.reach)
 
 
 def _blocks(survey: Survey) -> tuple[Tensor, ...]:

@@ -14,7 +14,9 @@ from fewlabels.auto.verdict import Outcome, Verdict
 # 1.645 gives 90% for a fixed model; the rest allows for the members not being the student.
 Z_INTERVAL = 1.85
 WORTHWHILE = 0.02  # the smallest gain in accuracy that counts
-CHOSEN_SLACK = 0.03  # how much further an estimate from suggested rows may be off
+# How much further an estimate from suggested rows may be off. Each such label stands for a region
+# of its own, so hiding it hurts more than hiding a random one, and the estimate runs low.
+CHOSEN_BELOW, CHOSEN_ABOVE = 0.02, 0.06
 CHECK_ROWS = 30
 
 TOO_FEW = (
@@ -65,7 +67,7 @@ def judge(
     high = wilson(taught + departures, exam.size, Z_INTERVAL)[1]
     low *= 1 - exam.untested_share / 2
     if not is_fair:
-        low, high = max(0.0, low - CHOSEN_SLACK), min(1.0, high + CHOSEN_SLACK)
+        low, high = max(0.0, low - CHOSEN_BELOW), min(1.0, high + CHOSEN_ABOVE)
     fresh = np.array([taught + credit, low, high, exam.accuracy(study.labels_only)])
     accuracy, low, high, supervised = _with_repeats(fresh, study).tolist()
 

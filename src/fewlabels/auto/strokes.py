@@ -14,7 +14,7 @@ from fewlabels.training.data import TrainingData
 
 SMALLEST_SIDE = 12
 SIDE, DIRECTIONS, CELL = 28, 8, 4
-PIXEL_BLUR, CELL_BLUR = 0.8, 2.2
+PIXEL_BLUR, CELL_BLUR = 0.5, 1.6
 COMPONENTS, ROWS_USED = 128, 10_000
 IMAGES_AT_ONCE, LABELS_USED = 256, 2000
 
@@ -40,7 +40,8 @@ def strokes(rows: Tensor, image_shape: tuple[int, int, int]) -> Tensor:
         )
         down, right = torch.gradient(_blur(_upright(images), PIXEL_BLUR, 1), dim=(2, 3))
         steepness = torch.hypot(down, right) + 1e-6
-        edges = (right * turns.cos()).addcmul_(down, turns.sin()).relu_().square_().div_(steepness)
+        cosines = (right / steepness * turns.cos()).addcmul_(down / steepness, turns.sin())
+        edges = cosines.relu_().square_().square_().mul_(steepness)
         parts.append(functional.normalize(_blur(edges, CELL_BLUR, CELL).flatten(1).sqrt_()))
     return torch.cat(parts)
 

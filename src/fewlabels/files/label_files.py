@@ -22,6 +22,7 @@ from fewlabels.files.table import Table, as_text
 ROW, LABEL, PICKED, KEY = OWN_COLUMNS = ("row", "label", "picked", "row_key")
 SUGGESTED, RANDOM = "suggested", "random"
 COLUMNS_SHOWN, CHARACTERS_SHOWN = 60, 2000
+LARGEST = 10_000_000  # bytes; a larger file was not filled in by hand
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,18 @@ def refuse_unless_blank(path: Path) -> None:
         if not any(_texts(_read(path), LABEL)):
             return
     raise InputError(f"{path} exists, and may hold labels. Pass another path to -o.")
+
+
+def refuse_if_filled(path: Path) -> None:
+    """No other output may take the place of a file with labels typed into it."""
+    try:
+        is_filled = (
+            path.is_file() and path.stat().st_size < LARGEST and any(_texts(_read(path), LABEL))
+        )
+    except InputError:
+        return
+    if is_filled:
+        raise InputError(f"{path} holds labels that were typed in. Pass another path to -o.")
 
 
 def read_entries(path: Path, source: Path, data: Dataset) -> list[Entry]:

@@ -3,6 +3,7 @@
 Unlike a multi-threaded HNSW build, the cell search gives the same answer for the same seed.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -10,7 +11,9 @@ from torch import Tensor
 
 EXACT_UP_TO = 8_000
 CELLS_PROBED = 12
-DISTANCES_AT_ONCE = 2**22
+USUAL_CELL = 1000  # cells grow with the root of the rows up to this, and then only in number
+LARGEST_CELL = 8000  # a heap of equal rows cannot be split, and would take quadratic time
+DISTANCES_AT_ONCE, MIN_QUERIES = 2**21, 16
 
 
 class Neighbours(NamedTuple):
@@ -23,13 +26,12 @@ class Neighbours(NamedTuple):
 def nearest(queries: Tensor, rows: Tensor, count: int) -> Neighbours:
     """The `count` rows nearest to each query, exactly."""
     count = min(count, len(rows))
-    lengths = rows.square().sum(1)
     found = [
-        torch.addmm(lengths, chunk, rows.T, alpha=-2).topk(count, largest=False)
-        for chunk in queries.split(max(1, DISTANCES_AT_ONCE // len(rows)))
+        block.min(1, keepdim=True) if count == 1 else block.topk(count, largest=False)
+        for _, block in _scores(queries, rows)
     ]
-    squared = torch.cat([part.values for part in found]) + queries.square().sum(1, keepdim=True)
-    return Neighbours(squared.clamp_min(0).sqrt(), torch.cat([part.indices for part in found]))
+    scores, positions = (torch.cat(parts) for parts in zip(*found, strict=True))
+    return Neighbours(_distances(scores, queries), positions)
 
 
 def search(queries: Tensor, rows: Tensor, count: int) -> Neighbours:
@@ -70,23 +72,49 @@ def k_means(rows: Tensor, count: int, iterations: int = 4) -> Tensor:
 
 def _search_cells(queries: Tensor, rows: Tensor, count: int) -> Neighbours:
     """Compare each query only with the members of the cells whose centres are nearest to it."""
-    centres = k_means(rows, int(len(rows) ** 0.5))
-    probed = nearest(queries, centres, CELLS_PROBED).positions
-    homes = probed if queries is rows else nearest(rows, centres, 1).positions
+    centres = k_means(rows, max(int(len(rows) ** 0.5), len(rows) // USUAL_CELL))
+    probed = search(queries, centres, CELLS_PROBED).positions
+    homes = probed if queries is rows else search(rows, centres, 1).positions
+    residents = [cell[:LARGEST_CELL] for cell in _split_by(homes[:, 0], len(centres))]
     # A query whose cells hold too few rows keeps these placeholders, at no distance.
-    distances = rows.new_full((len(queries), count), torch.inf)
+    scores = rows.new_full((len(queries), count), torch.inf)
     positions = torch.arange(len(queries), device=rows.device)[:, None].repeat(1, count) % len(rows)
-    residents = _split_by(homes[:, 0], len(centres))
-    visits = _split_by(probed.flatten(), len(centres))
-    for members, visit in zip(residents, visits, strict=True):
-        if len(members) and len(visit):
-            visitors = visit // CELLS_PROBED
-            found = nearest(queries[visitors], rows[members], count)
-            best = torch.cat([distances[visitors], found.distances], 1).topk(count, largest=False)
-            candidates = torch.cat([positions[visitors], members[found.positions]], 1)
-            distances[visitors] = best.values
-            positions[visitors] = candidates.gather(1, best.indices)
-    return Neighbours(distances.nan_to_num(posinf=0.0), positions)
+    # The nearest cell goes first. After it, most visits find nothing nearer and need no sorting.
+    for cells in (probed[:, :1], probed[:, 1:]):
+        for members, visits in zip(
+            residents, _split_by(cells.flatten(), len(centres)), strict=True
+        ):
+            if len(members) and len(visits):
+                visitors = visits // cells.shape[1]
+                parts = _scores(queries.index_select(0, visitors), rows.index_select(0, members))
+                for part, block in parts:
+                    _keep_nearest(scores, positions, visitors[part], members, block)
+    return Neighbours(_distances(scores, queries).nan_to_num_(posinf=0.0), positions)
+
+
+def _keep_nearest(
+    scores: Tensor, positions: Tensor, visitors: Tensor, members: Tensor, block: Tensor
+) -> None:
+    """Merge a `block` of scores between visitors and members into the best so far."""
+    count = scores.shape[1]
+    gaining = (block.amin(1) < scores[visitors, -1]).nonzero()[:, 0]
+    visitors = visitors[gaining]
+    found = block.index_select(0, gaining).topk(min(count, len(members)), largest=False)
+    best = torch.cat([scores[visitors], found.values], 1).topk(count, largest=False)
+    candidates = torch.cat([positions[visitors], members[found.indices]], 1)
+    scores[visitors], positions[visitors] = best.values, candidates.gather(1, best.indices)
+
+
+def _scores(queries: Tensor, rows: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    """Squared distances less the query's own squared length, a few queries at a time."""
+    lengths, step = rows.square().sum(1), max(MIN_QUERIES, DISTANCES_AT_ONCE // len(rows))
+    for start in range(0, max(1, len(queries)), step):
+        part = slice(start, start + step)
+        yield part, torch.addmm(lengths, queries[part], rows.T, alpha=-2)
+
+
+def _distances(scores: Tensor, queries: Tensor) -> Tensor:
+    return (scores + queries.square().sum(1, keepdim=True)).clamp_min_(0).sqrt_()
 
 
 def _split_by(keys: Tensor, count: int) -> tuple[Tensor, ...]:

@@ -15,6 +15,7 @@ from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.features.fitted import Features
 from fewlabels.files.dataset import Dataset
+from fewlabels.files.label_files import refuse_if_filled
 from fewlabels.files.options import Layout, Roles
 from fewlabels.files.predictions import check_output, write_predictions
 from fewlabels.files.spellings import respell
@@ -27,7 +28,8 @@ from fewlabels.runtime import team
 from fewlabels.runtime.checkpoints import kept_in
 from fewlabels.runtime.progress import showing_progress, working
 
-RESULTS = (MODEL_FILE, "predictions.csv", "report.html")
+PREDICTIONS = "predictions.csv"
+RESULTS = (MODEL_FILE, PREDICTIONS, "report.html")
 UNFINISHED = ".fewlabels-unfinished"  # a folder for checkpoints and drafts
 _SHARE = re.compile(r"(.+?)=\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*(?:,|$)")
 _PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories", "image": "Images"}
@@ -67,6 +69,7 @@ def run_fit(
 def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
     for name in RESULTS:
         check_output(folder / name, inputs)
+    refuse_if_filled(folder / PREDICTIONS)
 
 
 def _finish(
@@ -77,7 +80,7 @@ def _finish(
     pool, confidence = classifier.pool_, classifier.label_distributions_.max(axis=1)
     if classifier.features_.takes_only_images:
         confidence[np.setdiff1d(np.array(unreadable, int), pool.labels.labeled)] = np.nan
-    scores = confidence, classifier.model_.answers(pool.features).unfamiliarity
+    scores = confidence, classifier.model_.unfamiliarity(pool.features)
     (folder / UNFINISHED).mkdir(parents=True, exist_ok=True)
     model, predictions, report = drafts = [folder / UNFINISHED / name for name in RESULTS]
     classifier.save(model)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from fewlabels.estimator import load
 from fewlabels.files.dataset import Stream
+from fewlabels.files.label_files import refuse_if_filled
 from fewlabels.files.options import Layout
 from fewlabels.files.positions import counting_from
 from fewlabels.files.predictions import check_format, check_output, with_predictions, write_chunks
@@ -24,6 +25,7 @@ def run_predict(model: Path, data: Path, output: Path, layout: Layout, **setting
     """`settings` are further arguments of `load`."""
     check_output(output, [data, model_file(model)])
     check_format(output)
+    refuse_if_filled(output)
     fitted = load(model_file(model), **settings).model_
     stream = model_stream(data, fitted, layout)
     with naming_unreadable() as unreadable:

@@ -54,7 +54,7 @@ def draw_map(survey: Survey, codes: np.ndarray, groups: list[Group]) -> Map:
     places = survey.pool[sample[shown]] if is_flat else lay_out(survey.coordinates[shown])
     pixels = _fit_into(places.numpy(), MAP_SIZE - 2 * MARGIN) + MARGIN
     rows = sample[shown]
-    dots = {row: Dot(*map(int, at), codes[row]) for row, at in zip(rows, pixels, strict=True)}
+    dots = {row: Dot(int(x), int(y), codes[row]) for row, (x, y) in zip(rows, pixels, strict=True)}
     marked = {
         letter: [dots[row] for row in (group.typical[0], *rows[np.isin(rows, group.rows)])]
         for letter, group in zip(ascii_uppercase, groups, strict=False)

@@ -46,7 +46,9 @@ def next_steps(
         )
         command = "fewlabels suggest DATA -n 20 -o next.csv"
         steps.append(
-            Step("For a better model, label more rows", text, diagnosis and "next", command)
+            Step(
+                "For a better model, label more rows", text, "next" if diagnosis else None, command
+            )
         )
     return steps
 
