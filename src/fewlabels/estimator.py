@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -124,7 +125,9 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         self._adopt(model)
         if hasattr(self, "feature_names_in_"):  # a model file does not keep their order
             self.feature_names_in_ = np.array(list(rows), dtype=object)
-        self.pool_ = Pool(rows, labels, pool)
+        self.pool_ = Pool(
+            rows.copy(deep=False) if isinstance(rows, pd.DataFrame) else rows, labels, pool
+        )
         self.label_distributions_ = labels.overrule(model.calibration.probabilities(logits).numpy())
         self.transduction_ = self.classes_[self.label_distributions_.argmax(1)]
         return self
@@ -177,9 +180,10 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         pool = getattr(self, "pool_", None)
+        if (X is None) != (y is None):
+            raise InputError("Pass report both X and y, or neither.")
         if X is not None:
-            rows = as_rows(X)
-            labels = read_labels(np.full(len(rows), None) if y is None else y, self.unlabeled_)
+            rows, labels = as_rows(X), read_labels(y, self.unlabeled_)
             check_lengths(len(rows), len(labels.codes))
             pool = Pool(rows, among(labels, self.classes_), self.features_.transform(rows))
         with seeded(0, CPU):

@@ -23,9 +23,11 @@ from fewlabels.labels import UNLABELED, Labels
 from fewlabels.methods import METHODS, Method
 from fewlabels.methods.base import Effort
 from fewlabels.model import Model
+from fewlabels.networks.custom import Custom
 from fewlabels.networks.inference import infer
 from fewlabels.runtime import team
 from fewlabels.runtime.checkpoints import resumable
+from fewlabels.runtime.seeding import seeded
 from fewlabels.training.data import TrainingData
 from fewlabels.training.loop import train
 from fewlabels.training.problem import describe_problem
@@ -123,10 +125,20 @@ def _checkpoints(
         settings.device.type,
         torch.__version__,
     ]
-    weights = [] if network is None else network.state_dict().values()
     tensors = [data.pool, data.labeled, data.labels, torch.get_rng_state()]
-    arrays = [tensor.cpu().numpy() for tensor in (*tensors, *(w.double() for w in weights))]
+    if network is not None:
+        tensors += _behaviour(network, data, features)
+    arrays = [tensor.cpu().numpy() for tensor in tensors]
     return resumable(repr(described).encode() + _source_digest() + _digest(*arrays, *sampling))
+
+
+def _behaviour(module: nn.Module, data: TrainingData, features: Features) -> list[Tensor]:
+    """A user's network as its weights and a few outputs, which also change with its code."""
+    with seeded(0, data.pool.device), torch.no_grad():
+        network = Custom(module, features.image_shape).to(data.pool.device)
+        network.check(data.pool.shape[1], int(data.labels.max()) + 1)
+        outputs = network.train()(data.pool[:16])
+    return [values.double() for values in (outputs, *network.state_dict().values())]
 
 
 def _digest(*arrays: np.ndarray) -> bytes:

@@ -22,7 +22,7 @@ from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier, check_lengths
 from fewlabels.features.encoders.choice import EncoderNames
 from fewlabels.features.inputs import Rows, as_rows
-from fewlabels.features.pipeline import fit_features
+from fewlabels.features.pipeline import Features, fit_features
 from fewlabels.labels import Labels, read_labels
 from fewlabels.runtime.device import find_device
 from fewlabels.runtime.progress import showing_progress
@@ -62,12 +62,12 @@ def diagnose(
     if epsilon is not None:
         check_epsilon(epsilon, len(rows))
     with seeded(random_state, where := find_device(device)), showing_progress(verbose):
-        survey = _survey(rows, labels, model, encoder, columns, where)
+        survey, features = _survey(rows, labels, model, encoder, columns, where)
         if epsilon is None:
             return examine(Grouping(survey))
-        points = _plain_numbers(rows, columns) if encoder == "auto" else None
-        points = survey.pool.double().numpy() if points is None else points
-        return examine_exactly(points, labels, epsilon, find_doubts(survey))
+        return examine_exactly(
+            _points(rows, features, survey), labels, epsilon, find_doubts(survey)
+        )
 
 
 def suggest(
@@ -107,14 +107,14 @@ def suggest(
     rows, labels = _read(X, y, unlabeled, model)
     with seeded(random_state, where := find_device(device)), showing_progress(verbose):
         if random:
-            return at_random(labels.codes, n)
-        return choose_rows(Grouping(_survey(rows, labels, model, encoder, columns, where)), n)
+            return at_random(labels.codes < 0, n)
+        survey, _ = _survey(rows, labels, model, encoder, columns, where)
+        return choose_rows(Grouping(survey), n)
 
 
 def _read(
     X: Any, y: Any, unlabeled: Any, model: SemiSupervisedClassifier | None
 ) -> tuple[Rows, Labels]:
-    rows = as_rows(X)
     if model is not None:
         if not isinstance(model, SemiSupervisedClassifier):
             raise InputError(
@@ -123,6 +123,7 @@ def _read(
         check_is_fitted(model)
         if isinstance(unlabeled, str) and unlabeled == "auto" and model.unlabeled_ is not None:
             unlabeled = model.unlabeled_
+    rows = as_rows(X)
     labels = read_labels(np.full(len(rows), None) if y is None else y, unlabeled)
     check_lengths(len(rows), len(labels.codes))
     limits.check_classes(len(labels.classes), len(rows))
@@ -136,7 +137,7 @@ def _survey(
     encoder: EncoderNames,
     columns: Sequence[str] | None,
     device: torch.device,
-) -> Survey:
+) -> tuple[Survey, Features]:
     if model is None:
         features, pool = fit_features(
             rows,
@@ -146,24 +147,25 @@ def _survey(
             encoder=encoder,
             device=device,
         )
-        return survey_of(pool, features, labels)
+        return survey_of(pool, features, labels), features
     if encoder != "auto" or columns is not None:
         raise InputError("A model brings its own encoder and columns, so leave those out.")
     pool = model.features_.transform(rows)
     # A model that has not met the labels' classes would only contradict them.
     current = labels.classes.tolist() in ([], model.classes_.tolist())
     beliefs = torch.from_numpy(model.model_.probabilities(pool)) if current else None
-    return survey_of(pool, model.features_, labels, beliefs)
+    return survey_of(pool, model.features_, labels, beliefs), model.features_
 
 
-def _plain_numbers(rows: Rows, columns: Sequence[str] | None) -> np.ndarray | None:
-    """The rows in their own units, if they are dense numbers without gaps."""
-    if sparse.issparse(rows):
-        return None
+def _points(rows: Rows, features: Features, survey: Survey) -> np.ndarray:
+    """The rows in their own units if those in use are dense numbers, and else their features."""
+    if sparse.issparse(rows) or features.embeddings or set(features.kinds.values()) - {"number"}:
+        return survey.pool.double().numpy()
     if isinstance(rows, pd.DataFrame):
-        rows = rows[list(columns or rows)]
-        if any(dtype.kind not in "biuf" for dtype in rows.dtypes):
-            return None
-        rows = rows.to_numpy(float, na_value=np.nan)
+        rows = rows[list(features.kinds or rows)].to_numpy(float, na_value=np.nan)
     points = np.asarray(rows, dtype=float).reshape(len(rows), -1)
-    return None if np.isnan(points).any() else points
+    if np.isnan(points).any():
+        raise InputError(
+            "A row with a gap has no exact distance. Fill the gaps, or leave epsilon out."
+        )
+    return points

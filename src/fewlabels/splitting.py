@@ -92,6 +92,8 @@ def assign_folds(classes: np.ndarray, units: np.ndarray, n_folds: int) -> np.nda
 def read_chosen(chosen: Any, n_rows: int) -> np.ndarray:
     """A mask of the rows that `suggest` picked, from a mask or from their positions."""
     mask = np.zeros(n_rows, dtype=bool)
+    if isinstance(chosen, list | tuple | set) and any(np.ndim(item) for item in chosen):
+        chosen = np.hstack(list(chosen))  # one array for each round
     given = np.array(list(chosen) if isinstance(chosen, set) else [] if chosen is None else chosen)
     if given.dtype == bool and given.shape == mask.shape:
         return given

@@ -48,6 +48,13 @@ def test_copies_of_a_row_are_not_suggested_twice():
     assert len(set(suggest(X, n=10, random_state=0) // 25)) == 10
 
 
+def test_a_heap_of_copies_gets_one_label_and_empty_texts_none():
+    X = np.concatenate([np.zeros((200, 3)), np.random.default_rng(0).normal(size=(30, 3))])
+    assert sum(suggest(X, n=8, random_state=0) < 200) == 1
+    texts = [f"word{at % 7} and word{at % 11}" for at in range(77)] + [""] * 30
+    assert suggest(texts, n=8, encoder="tfidf", random_state=0).max() < 77
+
+
 def test_a_model_serves_even_after_a_new_class_turned_up(three_blobs):
     X, truth, y = three_blobs
     known = np.where(truth == 2, -1, y)

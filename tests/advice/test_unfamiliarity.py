@@ -35,3 +35,15 @@ def test_a_model_file_keeps_the_score_but_no_row(without_sixes, tmp_path):
     loaded = load(tmp_path / "model.safetensors")
     np.testing.assert_array_equal(loaded.unfamiliarity(rows), model.unfamiliarity(rows))
     assert torch.cdist(loaded.model_.familiarity.landmarks, model.pool_.features).min() > 0.1
+
+
+def test_a_small_wide_pool_does_not_take_foreign_rows_for_central_ones():
+    random = np.random.default_rng(0)
+    centres, truth = random.normal(size=(3, 300)), np.arange(400) % 3
+    X = centres[truth] + random.normal(size=(400, 300))
+    seen = (np.arange(400) < 150) & (truth < 2)
+    y = np.where(np.arange(400) < 30, truth, -1)
+    model = SemiSupervisedClassifier(effort="quick", random_state=0).fit(X[seen], y[seen])
+    scores = model.unfamiliarity(X[150:])
+    assert scores[truth[150:] < 2].mean() < 0.6
+    assert scores[truth[150:] == 2].mean() > 0.95

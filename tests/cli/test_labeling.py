@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,6 +86,61 @@ def test_labels_survive_resaving_new_rows_and_a_sorted_sheet(run, pool, first):
     )
     first.sort_values("label").drop(columns="note").to_excel("first.xlsx", index=False)
     assert "Read 6 labels" in run("suggest", "pool.csv", "--labels", "first.xlsx", "-o", "next.csv")
+
+
+def test_labels_typed_in_the_wrong_place_are_not_lost(run, pool):
+    pool.assign(species="").to_csv("pool.csv", index=False)
+    run("suggest", "pool.csv", "-n", 3, "-o", "rows.csv")
+    pd.read_csv("rows.csv").assign(species="cat").to_csv("rows.csv", index=False)
+    assert "nothing in its column" in run(
+        "fit", "pool.csv", "--labels", "rows.csv", "-o", "out", status=2
+    )
+    assert "may hold labels" in run("suggest", "pool.csv", "-o", "rows.csv", status=2)
+    assert "--labels rows.csv" in run("fit", "rows.csv", "-o", "out", status=2)
+
+
+def test_labels_typed_into_the_predictions_are_not_lost(run, pool):
+    pool.assign(label=["a", "b", *[""] * 238]).to_csv("pool.csv", index=False)
+    fit = "fit", "pool.csv", "--method", "supervised", "--effort", "quick", "-o", "out"
+    run(*fit)
+    written = pd.read_csv("out/predictions.csv")
+    os.utime("out/report.html", (0, 0))
+    written.assign(label="a").to_csv("out/predictions.csv", index=False)
+    assert "labels that the data lacks" in run(*fit, status=2)
+    written.to_csv("out/predictions.csv", index=False)
+    run(*fit)
+
+
+def test_a_class_that_lost_its_zero_in_a_spreadsheet_stays_one_class(run, pool):
+    pool.assign(label=["01", "02", *[""] * 238]).to_csv("pool.csv", index=False)
+    run("suggest", "pool.csv", "-n", 2, "-o", "rows.csv")
+    pd.read_csv("rows.csv").assign(label=[1, 3]).to_csv("rows.csv", index=False)
+    assert "New classes: '3'." in run(
+        "suggest", "pool.csv", "--labels", "rows.csv", "-o", "next.csv"
+    )
+
+
+@pytest.mark.parametrize("odd", ["a | b", "a; b", "two\nlines", "plain"])
+def test_a_file_of_one_column_keeps_its_rows(run, pool, odd):
+    texts = [f"message about topic {at} {odd * (at % 5 == 2)}".strip() for at in range(30)]
+    pd.DataFrame({"message": texts}).to_csv("texts.csv", index=False)
+    run("suggest", "texts.csv", "--random", "-n", 99, "-o", "rows.csv")
+    assert sorted(pd.read_csv("rows.csv")["message"]) == sorted(texts)
+
+
+def test_unreadable_images_are_no_group_and_an_arrays_images_get_files(run, pool, tmp_path):
+    images = np.random.default_rng(0).integers(256, size=(30, 8, 8), dtype=np.uint8)
+    (tmp_path / "images").mkdir()
+    for at, pixels in enumerate(images):
+        Image.fromarray(pixels).save(f"images/good{at}.png")
+        (tmp_path / f"images/bad{at}.png").write_text("no picture")
+    run("suggest", "images", "-n", 40, "-o", "rows.csv")
+    assert pd.read_csv("rows.csv")["path"].str.contains("good").tolist() == [True] * 30
+    np.savez("images.npz", x=images)
+    for _ in range(2):
+        run("suggest", "images.npz", "-n", 1, "-o", "one.csv")
+    ((row, path),) = pd.read_csv("one.csv")[["row", "image"]].to_numpy()
+    np.testing.assert_array_equal(Image.open(path), images[row])
 
 
 def test_two_labels_for_one_row_and_a_shrug_are_named(run, first):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from sklearn.datasets import load_digits
 
 from fewlabels import SemiSupervisedClassifier
@@ -98,6 +99,21 @@ def test_a_checkpoint_of_something_else_is_not_used(change, steps, moons, tmp_pa
             saved.write_bytes(saved.read_bytes()[:-50])
     classifier.fit(X, y)
     assert steps.count == 24
+
+
+def test_nor_is_one_of_a_network_whose_code_has_changed(steps, moons):
+    class Signed(torch.nn.Linear):
+        sign = 1
+
+        def forward(self, rows):
+            return self.sign * super().forward(rows)
+
+    classifier = SemiSupervisedClassifier(short("vat"), network=Signed(2, 2), random_state=0)
+    for sign, remaining in ((1, 9), (-1, 24)):
+        steps.until(18, lambda: classifier.fit(moons[0], moons[2]))
+        Signed.sign = sign
+        classifier.fit(moons[0], moons[2])
+        assert steps.count == remaining
 
 
 def test_a_diverging_fit_leaves_no_model_and_no_checkpoint(steps, moons, tmp_path):

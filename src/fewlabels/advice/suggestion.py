@@ -25,28 +25,37 @@ def choose_rows(grouping: Grouping, count: int) -> np.ndarray:
     """
     survey = grouping.survey
     smallest = grouping.size * min(LARGE_SHARE, FAIR_SHARE / (len(survey.labeled) + count))
-    picks = [
-        int(grouping.typical(group.members, 1)[0])
-        for group in grouping.unlabeled()
-        if group.alarming or len(group.members) >= smallest
-    ][:count]
+    picks: list[int] = []
+
+    def still_open() -> Tensor:
+        """The sample's rows of which no copy is labeled or picked."""
+        return ~torch.isin(survey.kinds, survey.kinds[settled()])
+
+    def settled() -> Tensor:
+        return torch.cat([survey.labeled_homes.unique(), torch.tensor(picks, dtype=torch.long)])
+
+    for group in grouping.unlabeled():
+        if len(picks) < count and (group.alarming or len(group.members) >= smallest):
+            typical = int(grouping.typical(group.members, 1)[0])
+            picks += [typical] if still_open()[typical] else []
     doubt = (1 - margins(survey)).clamp(LEAST_DOUBT, 1)
-    is_open = survey.codes[survey.sample] < 0
-    is_open[picks] = False
-    while len(picks) < count and is_open.any():
-        settled = torch.cat([survey.labeled_homes.unique(), torch.tensor(picks, dtype=torch.long)])
-        wanted = min(count - len(picks), PICKS_AT_ONCE)
-        picks += _cover(survey, settled, is_open.nonzero()[:, 0], doubt, wanted)
-        is_open[picks] = False
+    while len(picks) < count and len(free := still_open().nonzero()[:, 0]):
+        one_of_each = free[np.unique(survey.kinds[free], return_index=True)[1]]
+        picks += _cover(
+            survey, settled(), one_of_each, doubt, min(count - len(picks), PICKS_AT_ONCE)
+        )
     chosen = survey.sample[picks].numpy()
-    others = at_random(survey.labels.codes, count + len(chosen))  # if the sample runs out
-    return np.concatenate([chosen, others[~np.isin(others, chosen)]])[:count]
+    is_open = (survey.labels.codes < 0) & survey.usable.numpy()
+    is_open[chosen] = False
+    return np.concatenate(
+        [chosen, at_random(is_open, count - len(chosen))]
+    )  # if the sample ran out
 
 
-def at_random(codes: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` unlabeled rows, each as likely as any other."""
-    unlabeled = np.flatnonzero(codes < 0)
-    return unlabeled[torch.randperm(len(unlabeled))[:count].numpy()]
+def at_random(is_open: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` of the marked rows, each as likely as any other."""
+    rows = np.flatnonzero(is_open)
+    return rows[torch.randperm(len(rows))[:count].numpy()]
 
 
 def _cover(survey: Survey, settled: Tensor, free: Tensor, doubt: Tensor, count: int) -> list[int]:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from fewlabels.auto.strokes import clearest_view
 from fewlabels.auto.views import Views
+from fewlabels.errors import InputError
 from fewlabels.features.fitted import Features
 from fewlabels.graph.affinity import Graph
 from fewlabels.graph.neighbours import search
@@ -32,12 +34,25 @@ class Survey:
     pool: Tensor
     labels: Labels
     beliefs: Tensor | None = None
+    blank: Tensor | None = None  # marks the empty texts and unreadable images
+
+    @cached_property
+    def usable(self) -> Tensor:
+        """The rows that have a label, or something in them to label."""
+        return (
+            torch.ones(len(self.pool), dtype=torch.bool)
+            if self.blank is None
+            else ~self.blank | (self.codes >= 0)
+        )
 
     @cached_property
     def sample(self) -> Tensor:
         """Positions in the pool. Labeled rows go first, as long as they fill at most half."""
         size = max(SAMPLE, ROWS_PER_CLASS * len(self.labels.classes))
         order = torch.randperm(len(self.pool))
+        order = order[self.usable[order]]
+        if len(order) < 2:
+            raise InputError("There must be at least two rows with something in them.")
         labeled = order[self.codes[order] >= 0][: size // 2]
         return torch.cat([labeled, order[~torch.isin(order, labeled)][: size - len(labeled)]])
 
@@ -81,11 +96,17 @@ class Survey:
         """The sample where distance counts both the features and the way along the graph."""
         return side_by_side(self.views.rows, self.reach)
 
+    @cached_property
+    def kinds(self) -> Tensor:
+        """A number for each row of the sample, which only its exact copies share."""
+        rows = self.pool[self.sample].round(decimals=4).double()
+        return (rows * torch.rand(rows.shape[1])).sum(1).unique(return_inverse=True)[1]
+
     def rows_of(self, members: np.ndarray) -> np.ndarray:
         """The rows of the pool for which these rows of the sample stand."""
         inside = np.zeros(len(self.sample), dtype=bool)
         inside[members] = True
-        return np.flatnonzero(inside[self.homes.numpy()])
+        return np.flatnonzero(inside[self.homes.numpy()] & self.usable.numpy())
 
     def _homes_of(self, rows: Tensor) -> Tensor:
         own = torch.full((len(self.pool),), -1)
@@ -112,4 +133,19 @@ def survey_of(
     """A survey that sees the pool as the default method's teachers do."""
     labeled = torch.from_numpy(labels.labeled)
     data = TrainingData(pool, labeled, torch.from_numpy(labels.codes)[labeled])
-    return Survey(clearest_view(data, features.image_shape), labels, beliefs)
+    return Survey(
+        clearest_view(data, features.image_shape), labels, beliefs, _blank(pool, features)
+    )
+
+
+def _blank(pool: Tensor, features: Features) -> Tensor | None:
+    """Rows with nothing in them all get the same features, and would pass for a group."""
+    if list(features.kinds.values()) == ["text"]:
+        nothing = features.transform(pd.DataFrame(dict.fromkeys(features.kinds, ("",))))
+    elif features.takes_only_images and features.embeddings:
+        gaps = np.full((1, len(features.scaling.fill)), np.nan)
+        flags = [column.flag_missing for column in features.columns if column.flag_missing]
+        nothing = features.combine(gaps, np.zeros((1, len(flags)), dtype=bool))
+    else:
+        return None
+    return torch.cat([(part - nothing).abs().amax(1) < 1e-4 for part in pool.split(10_000)])

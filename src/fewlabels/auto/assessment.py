@@ -43,6 +43,7 @@ def judge(
     student was let loose from them; then most of its departures are corrections.
     """
     exam, is_fair = set_examination(study.folds, study.shares)
+    is_fair |= all_labeled
     unknown = dict.fromkeys(classes)
     shares = dict(zip(classes, study.shares.tolist(), strict=True))
     request = "" if is_fair else NEEDS_CHECK

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from fewlabels.methods.base import Effort
 
+MANY_CLASSES = 200
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -22,6 +24,11 @@ BUDGETS: dict[Effort, Budget] = {
     "normal": Budget(20_000, 60, 400, 3200, (384, 256, 128), 7e-3),
     "thorough": Budget(60_000, 200, 1000, 16_000, (384, 256, 128), 6e-3),
 }
+
+
+def wide_enough(hidden: tuple[int, ...], n_classes: int) -> tuple[int, ...]:
+    """Many classes pass slowly through a narrow layer, so they get a single wide one."""
+    return hidden if n_classes <= MANY_CLASSES else (min(max(512, n_classes), 2048),)
 
 
 def scaled(steps: int, n_rows: int, large: int) -> int:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from fewlabels.auto.budget import wide_enough
 from fewlabels.auto.folds import Folds
 from fewlabels.auto.lesson import Lesson, sharpened
 from fewlabels.auto.perturbation import Perturbation
@@ -93,7 +94,7 @@ def _relay(targets: Tensor, views: Views, folds: Folds, pool: Tensor) -> Tensor:
         return targets[folds.positions.argsort().to(pool.device)]
     rows = (INPUT_LENGTH * views.rows).to(pool.device)
     labeled = torch.arange(len(folds.labels), device=pool.device)
-    network = MLP([rows.shape[1], *FOLD_HIDDEN, folds.n_classes])
+    network = MLP([rows.shape[1], *wide_enough(FOLD_HIDDEN, folds.n_classes), folds.n_classes])
     lesson = Lesson(targets, targets.mean(0))
     data = TrainingData(rows, labeled, folds.labels.to(pool.device))
     train([lesson.stage("relay", network, FOLD_RATE, RELAY_STEPS, (32, 512))], data)

@@ -16,6 +16,7 @@ from fewlabels.training.data import TrainingData
 N_FOLDS = 5
 MIN_HELD_OUT = 8  # independent rows; fewer say nothing about a teacher
 REPEAT_PROBE = 500  # unlabeled rows that are searched for copies of labeled ones
+LEAST_OTHERS = 1000  # unlabeled rows in the sample, however many labels it holds
 MAX_LABELS = 6000  # more would only slow the teachers down; the student sees all
 
 
@@ -80,7 +81,7 @@ def make_folds(data: TrainingData, sampling: Sampling, sample_size: int) -> Fold
     kept = _choose_labels(data.labels.cpu())
     labeled, labels = data.labeled.cpu()[kept], data.labels.cpu()[kept]
     others = torch.randperm(len(data.pool))
-    others = others[~torch.isin(others, labeled)][: sample_size - len(labeled)]
+    others = others[~torch.isin(others, labeled)][: max(sample_size - len(labeled), LEAST_OTHERS)]
     positions = torch.cat([labeled, others])
     # Rounding, because a matrix product may give equal rows different last digits.
     probe = data.pool[positions[: len(labeled) + REPEAT_PROBE]].round(decimals=4)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 
 from fewlabels.auto.augmentation import distort
-from fewlabels.auto.budget import BUDGETS, scaled
+from fewlabels.auto.budget import BUDGETS, scaled, wide_enough
 from fewlabels.auto.course import Course
 from fewlabels.auto.perturbation import Perturbation, along_the_data, towards_the_boundary
 from fewlabels.auto.refiners import INPUT_LENGTH
@@ -53,7 +53,9 @@ def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predict
     scale = course.emphasis * INPUT_LENGTH / (course.emphasis * data.pool.std(0)).norm()
     data = replace(data, pool=(data.pool - centre).mul_(scale))
     spacing = typical_spacing(data.pool)
-    network = MLP([problem.width, *budget.student_hidden, problem.n_classes])
+    network = MLP(
+        [problem.width, *wide_enough(budget.student_hidden, problem.n_classes), problem.n_classes]
+    )
     perturb = along_the_data(data.pool, spacing) if course.signal else towards_the_boundary(spacing)
     history = run(network, data, perturb, budget.student_rate, BATCH)
     with torch.no_grad():  # the first layer takes over the centring and scaling

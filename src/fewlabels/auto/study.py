@@ -7,7 +7,7 @@ from torch import Tensor
 
 from fewlabels.auto import refiners
 from fewlabels.auto.blend import PROBE_ROWS, blend
-from fewlabels.auto.budget import Budget, scaled
+from fewlabels.auto.budget import MANY_CLASSES, Budget, scaled
 from fewlabels.auto.folds import Folds, Sampling, make_folds
 from fewlabels.auto.shares import estimate_shares, match_shares
 from fewlabels.auto.teachers import LABELS_ONLY, first_round, fixed
@@ -41,7 +41,9 @@ def consult_teachers(
     data: TrainingData, budget: Budget, sampling: Sampling, shares: Tensor | None
 ) -> Study:
     """`shares` are the user's class shares, or None to estimate them."""
-    folds = make_folds(data, sampling, budget.sample)
+    # Each teacher holds a score for every row, class and member.
+    affordable = MANY_CLASSES * budget.sample // (int(data.labels.max()) + 1)
+    folds = make_folds(data, sampling, min(budget.sample, affordable))
     count = len(folds.positions)
     views = Views(data.pool[folds.positions].cpu(), folds.n_classes)
     with working("Consulting the teachers"):

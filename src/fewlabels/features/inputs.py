@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 from fewlabels import limits
 from fewlabels.errors import InputError
 from fewlabels.files.contents import TEXT_COLUMN, names_images
+from fewlabels.files.images import as_channels_last
 
 IMAGE_COLUMN = "image"
 
@@ -52,8 +53,7 @@ def as_rows(X: Any) -> Rows:
         return SparseRows(rows)
     if rows.ndim > 4:
         raise InputError(f"X has the shape {rows.shape}; images are (n, h, w) or (n, h, w, c).")
-    if rows.ndim == 4 and rows.shape[1] in (1, 3) and min(rows.shape[2:]) > 4:
-        rows = rows.transpose(0, 2, 3, 1)  # torch keeps the channels first
+    rows = as_channels_last(rows)
     if rows.ndim > 2:
         limits.check_image(*rows.shape[1:3])
     return rows.astype(float) if rows.dtype == object else rows

@@ -39,7 +39,7 @@ def open_delimited(path: Path, expected: Collection[str], encoding: str | None) 
     csv.field_size_limit(2**31 - 1)  # A cell may hold a whole document.
     heads = {separator: _head(text, separator) for separator in _SEPARATORS}
     separator = max(heads, key=lambda mark: _fit_of([row for row, _ in heads[mark]], expected))
-    if _has_one_column(heads, expected):
+    if _has_one_column(heads, expected, separator):
         separator = _NO_SEPARATOR
         heads[separator] = _head(text, separator)
     head, ends = zip(*heads[separator], strict=True)
@@ -73,10 +73,14 @@ def _fit_of(head: list[list[str]], expected: Collection[str]) -> tuple[int, int,
     return names, max(widths.values(), default=0), bool(widths)
 
 
-def _has_one_column(heads: dict[str, Head], expected: Collection[str]) -> bool:
-    """Whether an expected name stands alone on its line. Commas below it are then prose."""
+def _has_one_column(heads: dict[str, Head], expected: Collection[str], likeliest: str) -> bool:
+    """Whether the header is one name alone on its line. Commas below it are then prose."""
     rows = (row for head in heads.values() for row, _ in head)
-    return {len(row) for row in rows if grid.count_expected(row, expected)} == {1}
+    if widths := {len(row) for row in rows if grid.count_expected(row, expected)}:
+        return widths == {1}
+    # Without a known name, a first line of one cell is a title only if a table follows it.
+    first, *others = (row for row, _ in heads[likeliest])
+    return len(first) == 1 and _fit_of(others or [first], ())[1] <= 0.6 * len(others)
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,12 @@ class Album:
         self.problems[position] = f"{name}: {reason}"
 
 
+def as_channels_last(images: np.ndarray) -> np.ndarray:
+    """torch keeps the channels of a batch first."""
+    is_first = images.ndim == 4 and images.shape[1] in (1, 3) and min(images.shape[2:]) > 4
+    return images.transpose(0, 2, 3, 1) if is_first else images
+
+
 def _file(path: str | PathLike[str]) -> Path:
     if not Path(path).is_file():
         raise FileNotFoundError("no such file")

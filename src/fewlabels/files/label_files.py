@@ -9,20 +9,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fewlabels.errors import InputError
 from fewlabels.files.dataset import Dataset
 from fewlabels.files.formats import read_table
+from fewlabels.files.images import Album, as_channels_last
 from fewlabels.files.options import Layout
 from fewlabels.files.predictions import write_cells
 from fewlabels.files.spellings import spelling_key
 from fewlabels.files.table import Table, as_text
 
 ROW, LABEL, PICKED, KEY = OWN_COLUMNS = ("row", "label", "picked", "row_key")
+IMAGE = "image"
 SUGGESTED, RANDOM = "suggested", "random"
 COLUMNS_SHOWN, CHARACTERS_SHOWN = 60, 2000
-LARGEST = 10_000_000  # bytes; a larger file was not filled in by hand
 
 
 @dataclass(frozen=True)
@@ -36,49 +36,33 @@ class Entry:
 
 
 def write_rows(path: Path, source: Path, data: Dataset, rows: np.ndarray, at_random: bool) -> None:
-    shown = list(_shown_cells(data, rows).items())[:COLUMNS_SHOWN]
+    shown = (
+        {IMAGE: _save_images(path, data.X, rows)} if data.X.ndim > 2 else shown_columns(data, rows)
+    )
     columns = {
         ROW: rows,
         LABEL: [""] * len(rows),
-        **{
-            f"{name} (data)"
-            if spelling_key(name) in OWN_COLUMNS
-            else name: pc.utf8_slice_codeunits(cells, 0, CHARACTERS_SHOWN)
-            for name, cells in shown
-        },
+        **shown,
         PICKED: [RANDOM if at_random else SUGGESTED] * len(rows),
         KEY: _keys(source, data, rows),
     }
-    refuse_unless_blank(path)
     write_cells(path, pa.table(columns))
 
 
-def refuse_unless_blank(path: Path) -> None:
-    """Only an earlier file of rows to label, with no label typed into it, may be replaced."""
-    if not path.is_file() or not path.stat().st_size:
-        return
-    with suppress(InputError):
-        if not any(_texts(_read(path), LABEL)):
-            return
-    raise InputError(f"{path} exists, and may hold labels. Pass another path to -o.")
-
-
-def refuse_if_filled(path: Path) -> None:
-    """No other output may take the place of a file with labels typed into it."""
-    try:
-        is_filled = (
-            path.is_file() and path.stat().st_size < LARGEST and any(_texts(_read(path), LABEL))
-        )
-    except InputError:
-        return
-    if is_filled:
-        raise InputError(f"{path} holds labels that were typed in. Pass another path to -o.")
+def shown_columns(data: Dataset, rows: np.ndarray) -> dict[str, list[str]]:
+    """The rows' cells as the file has them."""
+    return {
+        f"{name} (data)" if spelling_key(name) in OWN_COLUMNS else name: [
+            cell[:CHARACTERS_SHOWN] for cell in cells
+        ]
+        for name, cells in list(_cells(data, rows).items())[:COLUMNS_SHOWN]
+    }
 
 
 def read_entries(path: Path, source: Path, data: Dataset) -> list[Entry]:
     """The file's labels, after checking that each of its rows is still that row of the data."""
     table = _read(path)
-    columns = zip(table.lines, *(_texts(table, name) for name in OWN_COLUMNS), strict=True)
+    columns = zip(table.lines, *(texts(table, name) for name in OWN_COLUMNS), strict=True)
     entries, keys = [], []
     for line, row, label, picked, key in columns:
         place = f"{path}, {table.line_word} {line}"
@@ -88,13 +72,17 @@ def read_entries(path: Path, source: Path, data: Dataset) -> list[Entry]:
             raise InputError(f"{place}: change only the column {LABEL!r}, and add no rows.")
         entries.append(Entry(int(spelling_key(row)), label, spelling_key(picked) != RANDOM, place))
         keys.append(key.casefold())
+    if not entries:
+        raise InputError(
+            f"{path} has nothing in its column {LABEL!r}. Type the classes there, and save it."
+        )
     rows = np.array([min(entry.row, len(data.X) - 1) for entry in entries], dtype=int)
     for entry, key, expected in zip(entries, keys, _keys(source, data, rows), strict=True):
         if key != expected or entry.row >= len(data.X):
             raise InputError(
                 f"{entry.place} no longer fits {source}: row {entry.row} (counting from 0) has "
                 "changed or moved since `suggest` read it. Pass the data as it was then, with the "
-                "same --label, or copy these labels into the data's label column."
+                "same --label. (Labels that you copy into the data count as a random sample.)"
             )
     return entries
 
@@ -111,19 +99,30 @@ def _read(path: Path) -> Table:
     return table
 
 
-def _texts(table: Table, name: str) -> list[str]:
+def texts(table: Table, name: str) -> list[str]:
     return [cell.strip() for cell in table.text(table.find(name, "--labels")).to_pylist()]
 
 
-def _shown_cells(data: Dataset, rows: np.ndarray) -> dict[str, pa.Array]:
+def _cells(data: Dataset, rows: np.ndarray) -> dict[str, list[str]]:
+    """All that the data says of the rows, but their labels."""
     if isinstance(data.X, pd.DataFrame):
-        cells = data.cells.take(rows)
-        return {
-            name: as_text(cells[name]) for name in cells.column_names if name != data.label_column
-        }
-    if data.X.ndim > 2 or data.X.shape[1] > COLUMNS_SHOWN:
-        return {}
-    return {f"x{at}": as_text(pa.array(values)) for at, values in enumerate(data.X[rows].T)}
+        table = data.cells.take(rows)
+        columns = {name: table[name] for name in table.column_names if name != data.label_column}
+    else:
+        values = data.X[rows, :COLUMNS_SHOWN].T if data.X.ndim == 2 else []
+        columns = {f"x{at}": pa.array(column) for at, column in enumerate(values)}
+    return {name: as_text(column).to_pylist() for name, column in columns.items()}
+
+
+def _save_images(path: Path, images: np.ndarray, rows: np.ndarray) -> list[str]:
+    """An array's images have no files to look at, so they get some beside the table."""
+    folder = path.with_name(f"{path.stem}-images")
+    folder.mkdir(parents=True, exist_ok=True)
+    album = Album(as_channels_last(images[rows]))
+    for at, row in enumerate(rows):
+        if (picture := album.picture(at)) is not None:
+            picture.save(folder / f"row-{row}.png")
+    return [f"{folder.name}/row-{row}.png" for row in rows]
 
 
 def _keys(source: Path, data: Dataset, rows: np.ndarray) -> list[str]:
@@ -134,7 +133,7 @@ def _keys(source: Path, data: Dataset, rows: np.ndarray) -> list[str]:
     elif source.is_dir():  # A path depends on where the command was run.
         contents = [_image_content(Path(path)) for path in data.X.iloc[rows, 0]]
     else:
-        records = pa.table(_shown_cells(data, rows)).to_pylist()
+        records = pa.table(_cells(data, rows)).to_pylist()
         contents = [
             repr(
                 sorted((name, _value(cell)) for name, cell in record.items() if cell.strip())
@@ -149,7 +148,7 @@ def _image_content(path: Path) -> bytes:
 
 
 def _value(cell: str) -> str:
-    """The same for a number however a spreadsheet spells it on saving."""
+    """The same for a number or a word however a spreadsheet spells it on saving."""
     with suppress(ValueError):
         return f"{float(cell.replace(',', '.')):.14g}"
-    return " ".join(cell.split())
+    return spelling_key(cell)

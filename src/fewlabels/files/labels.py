@@ -11,7 +11,7 @@ from fewlabels.files.options import Roles
 from fewlabels.files.spellings import merge_spellings, respell, spelling_key
 from fewlabels.files.table import Table, distinct
 
-_PLACEHOLDERS = {
+PLACEHOLDERS = {
     *("?", "??", "-", "--", "-1", "na", "n/a", "#n/a", "nan", "null", "tbd", "todo"),
     *("unknown", "unlabeled", "unlabelled"),
 }
@@ -48,7 +48,7 @@ def refuse_placeholder(table: Table, labels: np.ndarray) -> None:
     # With two values, such as -1 and 1, there would be no second class without it.
     if None in counts or len(counts) <= 2 or count <= len(labels) / 2:
         return
-    if spelling_key(commonest) in _PLACEHOLDERS:
+    if spelling_key(commonest) in PLACEHOLDERS:
         raise InputError(
             f"{table.path} has no empty label, but {count:,} of {len(labels):,} rows have the "
             f"label {commonest!r}. If that means no label, pass --unlabeled={commonest!r}; "

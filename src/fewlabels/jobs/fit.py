@@ -15,11 +15,11 @@ from fewlabels.errors import InputError
 from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.features.fitted import Features
 from fewlabels.files.dataset import Dataset
-from fewlabels.files.label_files import refuse_if_filled
 from fewlabels.files.options import Layout, Roles
 from fewlabels.files.predictions import check_output, write_predictions
 from fewlabels.files.spellings import respell
 from fewlabels.files.table import listing
+from fewlabels.files.typed_labels import refuse_if_filled, refuse_if_relabeled
 from fewlabels.jobs.labeling import labeled_data
 from fewlabels.jobs.loading import MODEL_FILE
 from fewlabels.jobs.unreadable import naming_unreadable
@@ -28,8 +28,8 @@ from fewlabels.runtime import team
 from fewlabels.runtime.checkpoints import kept_in
 from fewlabels.runtime.progress import showing_progress, working
 
-PREDICTIONS = "predictions.csv"
-RESULTS = (MODEL_FILE, PREDICTIONS, "report.html")
+PREDICTIONS, REPORT = "predictions.csv", "report.html"
+RESULTS = (MODEL_FILE, PREDICTIONS, REPORT)
 UNFINISHED = ".fewlabels-unfinished"  # a folder for checkpoints and drafts
 _SHARE = re.compile(r"(.+?)=\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*(?:,|$)")
 _PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories", "image": "Images"}
@@ -48,6 +48,7 @@ def run_fit(
     with team.joined(), nullcontext() if team.rank() == 0 else redirect_stdout(None):
         team.by_first(lambda: _check_folder(folder, [data, *label_files]))
         dataset, chosen = labeled_data(data, label_files, roles, layout)
+        team.by_first(lambda: refuse_if_relabeled(folder / PREDICTIONS, folder / REPORT, dataset))
         labels = read_labels(dataset.y, dataset.unlabeled)
         _refuse_marker_as_class(data, labels, dataset.unlabeled)
         print(

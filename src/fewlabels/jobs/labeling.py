@@ -1,7 +1,7 @@
 """Add the labels of filled-in files to the data's own."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +11,13 @@ import numpy as np
 
 from fewlabels.errors import InputError
 from fewlabels.files.dataset import Dataset
-from fewlabels.files.label_files import Entry, read_entries
+from fewlabels.files.label_files import KEY, PICKED, Entry, read_entries
+from fewlabels.files.labels import PLACEHOLDERS
 from fewlabels.files.options import Layout, Roles
 from fewlabels.files.spellings import merge_spellings, respell, spelling_key
+from fewlabels.files.table import listing
 from fewlabels.jobs.loading import training_data
 from fewlabels.labels import Labels, read_labels
-
-SHRUGS = ("?", "??", "???")
 
 
 def labeled_data(
@@ -25,6 +25,10 @@ def labeled_data(
 ) -> tuple[Dataset, np.ndarray]:
     """The data with the labels from all files, and a mask of the rows that `suggest` chose."""
     dataset = training_data(path, roles, layout)
+    if {KEY, PICKED} <= set(dataset.cells.column_names):
+        raise InputError(
+            f"{path} comes from `suggest`. Name the data itself, and add --labels {path}."
+        )
     if not isinstance(dataset.X, np.ndarray) and dataset.label_column is None:
         print(f"{path} has no column {roles.label!r}. If it holds labels, --label names theirs.")
     chosen = np.zeros(len(dataset.X), dtype=bool)
@@ -60,15 +64,24 @@ def _as_classes(entries: list[Entry], own: Labels, roles: Roles) -> list[Any]:
         if merges:
             print(f"Merged the labels {merges}. --exact-labels keeps them apart.")
         spelling = dict(zip(counts, respell(spelled, known), strict=True))
-        typed = [label if label in known else spelling[label] for label in typed]
-    for entry in entries:
-        if entry.label in SHRUGS and entry.label not in known and roles.unlabeled is None:
+        typed = [label if label in known else _padded(spelling[label], known) for label in typed]
+    for entry, label in zip(entries, typed, strict=True):
+        is_shrug = spelling_key(entry.label) in PLACEHOLDERS and label not in known
+        if is_shrug and roles.unlabeled is None:
             raise InputError(
                 f"{entry.place} has the label {entry.label!r}. If that means no label, clear it or "
                 f"pass --unlabeled={entry.label!r}; if it is a class, pass --unlabeled ''."
             )
+    if known and (new := sorted(set(typed) - set(known))):
+        print(f"New classes: {listing(new)}.")
     is_numeric = own.classes.dtype.kind in "iuf"
     return [known.get(label, _number(label) if is_numeric else label) for label in typed]
+
+
+def _padded(label: str, known: Collection[str]) -> str:
+    """A spreadsheet saves the class 01 as 1."""
+    alike = [name for name in known if name.isdecimal() and name.lstrip("0") == label.lstrip("0")]
+    return alike[0] if len(alike) == 1 and label.isdecimal() else label
 
 
 def _number(label: str) -> int | float | str:

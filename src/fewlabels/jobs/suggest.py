@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from fewlabels.errors import InputError
-from fewlabels.files.label_files import refuse_unless_blank, write_rows
+from fewlabels.files.label_files import write_rows
 from fewlabels.files.options import Layout, Roles
 from fewlabels.files.predictions import check_format, check_output
+from fewlabels.files.typed_labels import refuse_unless_blank
 from fewlabels.guidance import suggest
 from fewlabels.jobs.labeling import labeled_data
 from fewlabels.jobs.unreadable import naming_unreadable
@@ -26,8 +27,8 @@ def run_suggest(
     """`settings` are further arguments of `suggest`."""
     check_output(output, [data, *label_files])
     check_format(output)
-    refuse_unless_blank(output)
     dataset, _ = labeled_data(data, label_files, roles, layout)
+    refuse_unless_blank(output, dataset)
     with naming_unreadable():
         rows = suggest(
             dataset.X,
@@ -39,6 +40,7 @@ def run_suggest(
         )
     if not len(rows):
         raise InputError(f"Every row of {data} has a label, so there is none to suggest.")
+    refuse_unless_blank(output, dataset)  # it may have been filled in meanwhile
     write_rows(output, data, dataset, rows, random)
     print(
         f"Wrote {len(rows):,} {'row' if len(rows) == 1 else 'rows'} to {output}. Fill in its "

@@ -42,7 +42,8 @@ def preview(rows: Rows, row: int, features: Features) -> Preview:
     elif rows.ndim > 2:
         shown.pictures += _thumbnails(rows[row])
     elif not sparse.issparse(rows) and rows.shape[1] <= WIDEST_ARRAY:
-        shown.cells = [(f"x{at}", f"{value:.6g}") for at, value in enumerate(rows[row, :CELLS])]
+        values = enumerate(rows[row, :CELLS])
+        shown.cells = [(f"x{at}", f"{value:.6g}") for at, value in values if pd.notna(value)]
     return shown
 
 

@@ -8,6 +8,7 @@ from fewlabels.auto.verdict import Verdict
 
 CLEAR_DOUBT = 0.4
 POOR_RECALL = 0.5
+SUGGEST = "fewlabels suggest DATA [the --label and --labels that fit had]"
 
 
 class Step(NamedTuple):
@@ -30,7 +31,7 @@ def next_steps(
             "The labeled rows were picked for being useful, so they are no fair test. Label "
             f"{CHECK_ROWS} rows drawn at random, and fit again."
         )
-        command = f"fewlabels suggest DATA --labels FILE --random -n {CHECK_ROWS} -o check.csv"
+        command = f"{SUGGEST} --random -n {CHECK_ROWS} -o check.csv"
         steps.append(Step("Get a fair check", text, command=command))
     recalls = {} if verdict is None else verdict.recall
     if weak := [name for name, x in recalls.items() if x is not None and x < POOR_RECALL]:
@@ -44,7 +45,7 @@ def next_steps(
             "Write the most useful rows to a file, fill in its label column, and fit again with "
             "--labels and that file."
         )
-        command = "fewlabels suggest DATA -n 20 -o next.csv"
+        command = f"{SUGGEST} -n 20 -o next.csv"
         steps.append(
             Step(
                 "For a better model, label more rows", text, "next" if diagnosis else None, command
