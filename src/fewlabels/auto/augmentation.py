@@ -7,8 +7,8 @@ from torch.nn import functional
 from fewlabels.networks.images import as_images, as_rows
 
 # The largest change of each entry of the affine map: scale and shear, then the shift.
-AFFINE = ((0.2, 0.25, 0.2), (0.25, 0.2, 0.2))
-WARP = 0.08  # the deviation of a smooth displacement, where the image is 2 wide
+AFFINE = ((0.16, 0.2, 0.16), (0.2, 0.16, 0.16))
+WARP = 0.064  # the deviation of a smooth displacement, where the image is 2 wide
 WARP_KNOTS = 4
 
 

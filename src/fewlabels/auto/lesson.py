@@ -14,7 +14,6 @@ HANDOVER = 0.25  # the share of the steps over which the teachers give way to vi
 LEAST_HANDOVER_STEPS = 160  # a network must know every class before it teaches itself
 WEIGHT_DECAY = 0.15  # without it a long run learns its own mistakes by heart
 TARGET_SHARPNESS = 3.0
-OWN_SHARPNESS = 2.0
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Lesson:
     least_shares: Tensor  # of the virtual labels that each class should keep
     perturb: Perturbation | None = None  # None for plain imitation
     anchor: float = 1.0  # the weight that the targets keep to the end
+    sharpness: float = 2.0  # of the virtual labels
 
     def stage(
         self, name: str, network: nn.Module, rate: float, steps: int, batches: tuple[int, int]
@@ -40,7 +40,7 @@ class Lesson:
             if self.perturb is not None:
                 clean = network(rows.requires_grad_())
                 rows = self.perturb(rows, clean, batch.positions)
-                own = guard.virtual_labels(clean.detach().float(), batch.mean)
+                own = guard.virtual_labels(clean.detach().float(), self.sharpness, batch.mean)
                 targets = targets.lerp(own, (1 - self.anchor) * batch.ramp(handover))
             logits = network(torch.cat([rows, batch.labeled], -2))
             pool, labeled = logits.split([rows.shape[-2], batch.labeled.shape[-2]], -2)
@@ -60,8 +60,10 @@ class ShareGuard:
         self.shares = shares
         self.bias = shares.new_zeros(*members, 1, len(shares))
 
-    def virtual_labels(self, logits: Tensor, mean: Callable[[Tensor], Tensor]) -> Tensor:
-        labels = (OWN_SHARPNESS * (logits + self.bias)).softmax(-1)
+    def virtual_labels(
+        self, logits: Tensor, sharpness: float, mean: Callable[[Tensor], Tensor]
+    ) -> Tensor:
+        labels = (sharpness * (logits + self.bias)).softmax(-1)
         lacking = self.shares - mean(labels).unsqueeze(-2)
         relative = lacking / (self.shares + 1 / logits.shape[-2])
         self.bias.add_(relative.clamp_(-1, 1), alpha=0.1).mul_(0.99).clamp_min_(0)

@@ -7,7 +7,8 @@ import torch
 from fewlabels.auto.augmentation import distort
 from fewlabels.auto.budget import BUDGETS, scaled, wide_enough
 from fewlabels.auto.course import Course
-from fewlabels.auto.perturbation import Perturbation, along_the_data, towards_the_boundary
+from fewlabels.auto.lesson import Lesson
+from fewlabels.auto.perturbation import along_the_data, towards_the_boundary
 from fewlabels.auto.refiners import INPUT_LENGTH
 from fewlabels.auto.strokes import SMALLEST_SIDE
 from fewlabels.graph.neighbours import typical_spacing
@@ -24,6 +25,9 @@ OWN_NETWORK_RATE = 2e-3  # a rate that most architectures bear
 CHANNELS = 32
 IMAGE_BATCH = 128
 IMAGE_RATE = 4e-3
+# A distorted image can resemble another class. Without a hold on the teachers, and with soft
+# virtual labels, a long run lets one class creep into the other.
+IMAGE_ANCHOR, IMAGE_SHARPNESS = 0.2, 3.0
 
 
 def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predictor, History]:
@@ -32,23 +36,23 @@ def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predict
     steps = scaled(budget.student_steps, problem.n_rows, large=50_000)
 
     def run(
-        network: Predictor, rows: TrainingData, perturb: Perturbation, rate: float, batch: int
+        network: Predictor, rows: TrainingData, lesson: Lesson, rate: float, batch: int
     ) -> History:
         # Many labels deserve as large a part of each batch as the pool.
         batches = min(max(batch // 12, problem.n_labeled // 20), batch), batch
-        return train([course.lesson(perturb).stage("student", network, rate, steps, batches)], rows)
+        return train([lesson.stage("student", network, rate, steps, batches)], rows)
 
     network: Predictor
     if problem.network is not None:
         network = Custom(problem.network, problem.image_shape)
         network.check(problem.width, problem.n_classes)
-        perturb = towards_the_boundary(problem.spacing)
-        return network, run(network, data, perturb, OWN_NETWORK_RATE, BATCH)
+        lesson = course.lesson(towards_the_boundary(problem.spacing))
+        return network, run(network, data, lesson, OWN_NETWORK_RATE, BATCH)
     if (shape := convolvable(problem)) is not None:
         network = SmallConvNet(shape, CHANNELS, problem.n_classes)
-        return network, run(
-            network, data, lambda rows, *_: distort(rows.detach(), shape), IMAGE_RATE, IMAGE_BATCH
-        )
+        lesson = course.lesson(lambda rows, *_: distort(rows.detach(), shape))
+        lesson = replace(lesson, anchor=max(lesson.anchor, IMAGE_ANCHOR), sharpness=IMAGE_SHARPNESS)
+        return network, run(network, data, lesson, IMAGE_RATE, IMAGE_BATCH)
     centre = data.pool.mean(0)
     scale = course.emphasis * INPUT_LENGTH / (course.emphasis * data.pool.std(0)).norm()
     data = replace(data, pool=(data.pool - centre).mul_(scale))
@@ -57,7 +61,7 @@ def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predict
         [problem.width, *wide_enough(budget.student_hidden, problem.n_classes), problem.n_classes]
     )
     perturb = along_the_data(data.pool, spacing) if course.signal else towards_the_boundary(spacing)
-    history = run(network, data, perturb, budget.student_rate, BATCH)
+    history = run(network, data, course.lesson(perturb), budget.student_rate, BATCH)
     with torch.no_grad():  # the first layer takes over the centring and scaling
         weight, bias = network.layers[0].parameters()
         bias.sub_(weight.mul_(scale) @ centre)

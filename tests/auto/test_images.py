@@ -1,0 +1,44 @@
+import numpy as np
+import torch
+from PIL import Image
+from sklearn.datasets import load_digits
+
+from fewlabels import SemiSupervisedClassifier
+from fewlabels.auto.strokes import clearest_view, strokes
+from fewlabels.networks.small_convnet import SmallConvNet
+from fewlabels.studies.draws import hide_labels
+from fewlabels.training.data import TrainingData
+
+SHAPE = (28, 28, 1)
+
+
+def bar(top, left, height, width):
+    image = torch.zeros(28, 28)
+    image[top : top + height, left : left + width] = 1
+    return image.flatten()
+
+
+def test_strokes_ignore_a_shift_and_tell_shapes_apart():
+    rows = torch.stack([bar(6, 5, 14, 3), bar(9, 18, 14, 3), bar(12, 3, 3, 14)])
+    upright, shifted, lying = strokes(rows, SHAPE)
+    assert upright @ shifted > 0.99
+    assert upright @ lying < 0.7
+
+
+def test_the_teachers_keep_the_pixels_where_position_is_the_class():
+    torch.manual_seed(0)
+    sides = torch.arange(40) % 2
+    pool = torch.stack([bar(7, 4 + 16 * side, 14, 3) for side in sides]) + torch.rand(40, 784) / 5
+    data = TrainingData(pool, torch.arange(20), sides[:20])
+    assert clearest_view(data, SHAPE) is pool
+
+
+def test_small_grey_images_train_a_convolutional_student():
+    pixels, truth = load_digits(n_class=4, return_X_y=True)
+    enlarged = [
+        Image.fromarray(image).resize((14, 14)) for image in np.float32(pixels.reshape(-1, 8, 8))
+    ]
+    images, y = np.stack(enlarged), hide_labels(truth[:500], 3)
+    fitted = SemiSupervisedClassifier(effort="quick", random_state=0).fit(images[:500], y)
+    assert isinstance(fitted.model_.predictor, SmallConvNet)
+    assert fitted.score(images[500:], truth[500:]) > 0.9
