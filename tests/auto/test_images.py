@@ -26,9 +26,8 @@ def test_strokes_ignore_a_shift_and_tell_shapes_apart():
 
 
 def test_the_teachers_keep_the_pixels_where_position_is_the_class():
-    torch.manual_seed(0)
     sides = torch.arange(40) % 2
-    pool = torch.stack([bar(7, 4 + 16 * side, 14, 3) for side in sides]) + torch.rand(40, 784) / 5
+    pool = torch.stack([bar(4, 4 + 16 * side, 6 + at // 4, 3) for at, side in enumerate(sides)])
     data = TrainingData(pool, torch.arange(20), sides[:20])
     assert clearest_view(data, SHAPE) is pool
 

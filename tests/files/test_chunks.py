@@ -13,8 +13,8 @@ from fewlabels.errors import InputError
 from fewlabels.files import source
 from fewlabels.files.arrays import stream_arrays
 from fewlabels.files.options import Layout
-from fewlabels.files.predictions import write_chunks
 from fewlabels.files.tables import read_for_model, stream_for_model
+from fewlabels.files.writing import write_chunks
 
 
 def column(*cells, header="x\ty"):

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from fewlabels.errors import InputError
-from fewlabels.files import predictions
-from fewlabels.files.predictions import check_output, write_predictions
+from fewlabels.files import writing
+from fewlabels.files.predictions import write_predictions
+from fewlabels.files.writing import check_output
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_a_failed_write_leaves_the_old_file(read, write, tmp_path, monkeypatch):
     def disk_full(column):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(predictions, "as_text", disk_full)
+    monkeypatch.setattr(writing, "as_text", disk_full)
     with pytest.raises(OSError, match="No space"):
         write(data, "b")
     assert (tmp_path / "out.csv").read_text() == before

@@ -15,9 +15,9 @@ from fewlabels.files.dataset import Dataset
 from fewlabels.files.formats import read_table
 from fewlabels.files.images import Album, as_channels_last
 from fewlabels.files.options import Layout
-from fewlabels.files.predictions import write_cells
 from fewlabels.files.spellings import spelling_key
 from fewlabels.files.table import Table, as_text
+from fewlabels.files.writing import write_cells
 
 ROW, LABEL, PICKED, KEY = OWN_COLUMNS = ("row", "label", "picked", "row_key")
 IMAGE = "image"

@@ -1,28 +1,16 @@
 """The predictions file: the input's cells with our columns added."""
 
-import errno
-import os
-from collections.abc import Collection, Iterable
-from itertools import chain
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import parquet
 
-from fewlabels.errors import InputError
-from fewlabels.files.numbers import read_plain
-from fewlabels.files.table import Column, as_bytes, as_text
-from fewlabels.runtime.atomic import replacing
+from fewlabels.files.writing import write_cells
 
 _ADDED = ("predicted", "confidence", "unfamiliarity")
 _PREFIX = "fewlabels_"  # for an input that has its own column of such a name
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_FORMULA = r"[\t\r]|[=+\-@](?s:.)"
-_NUMBER = r"^[+-][$€£]?[.,]?\d[\d.,' \x{a0}\x{202f}]*(?:[eE][+-]?\d+)?[%$€£]?$"
-_CELLS_AT_ONCE = 4_000_000
 
 
 def own_columns(names: Collection[str]) -> list[str]:
@@ -32,24 +20,6 @@ def own_columns(names: Collection[str]) -> list[str]:
         if all(name in names for name in added[:2]):  # people delete a column that they don't need
             return [name for name in added if name in names]
     return []
-
-
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse a file that cannot be written, or whose writing would destroy an input."""
-    if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"Writing {path} would overwrite an input. Pass another path to -o.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir():
-        raise InputError(f"Cannot write {path}: {folder} is a file, not a folder.")
-    if not os.access(folder, os.W_OK | os.X_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
-
-
-def check_format(path: Path) -> None:
-    if path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
-        raise InputError(f"Cannot write {path}: the name must end in .csv, .tsv or .parquet.")
 
 
 def write_predictions(
@@ -77,70 +47,3 @@ def with_predictions(
     for name, column in zip(_ADDED, added, strict=True):
         cells = cells.append_column(prefix + name, column)
     return cells
-
-
-def write_cells(path: Path, cells: pa.Table) -> None:
-    """Write a table in the format that its name ends in, whole or not at all."""
-    write_chunks(path, [cells])
-
-
-def write_chunks(path: Path, chunks: Iterable[pa.Table]) -> None:
-    """Like `write_cells`, for one or more tables with the same columns, of which none is kept."""
-    check_format(path)
-    remaining = iter(chunks)
-    first = next(remaining)
-    schema, tables = first.schema, chain([first], remaining)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as scratch:
-        if path.suffix.lower() == ".parquet":
-            with parquet.ParquetWriter(scratch, schema) as writer:
-                for cells in tables:
-                    writer.write_table(cells)
-        else:
-            _write_delimited(scratch, schema.names, tables, _SEPARATORS[path.suffix.lower()])
-
-
-def unguard_formulas(cells: pa.Table) -> pa.Table:
-    """Take off the apostrophes that `write_predictions` put on, when its file comes back."""
-
-    def unguard(column: Column) -> Column:
-        if column.type != pa.string() or not pc.any(pc.starts_with(column, "'")).as_py():
-            return column
-        return pc.replace_substring_regex(column, f"^'({_FORMULA})", r"\1")
-
-    names = unguard(pa.array(cells.column_names)).to_pylist()
-    return pa.table([unguard(column) for column in cells.columns], names)
-
-
-def _write_delimited(
-    path: Path, names: list[str], tables: Iterable[pa.Table], separator: str
-) -> None:
-    # Arrow's writer quotes every text cell, and here numbers are text too.
-    with path.open("wb") as file:
-        file.write(as_bytes(_field(pa.array(names), separator), separator) + b"\n")
-        for cells in tables:
-            step = _CELLS_AT_ONCE // cells.num_columns + 1
-            for start in range(0, cells.num_rows, step):
-                columns = cells[start : start + step].columns
-                fields = [_field(as_text(column), separator) for column in columns]
-                file.write(as_bytes(pc.binary_join_element_wise(*fields, separator), "\n") + b"\n")
-
-
-def _field(text: Column, separator: str) -> Column:
-    """Quoted where needed, with an apostrophe before what a spreadsheet would run as a formula."""
-    characters = as_bytes(text)
-    if any(sign in characters for sign in b"\t\r=+-@") and not _are_plain(text, characters):
-        is_formula = pc.and_not(
-            pc.match_substring_regex(text, f"^(?:{_FORMULA})"),
-            pc.match_substring_regex(text, _NUMBER),
-        )
-        text = pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
-    if any(sign in characters for sign in f'"\r\n{separator}'.encode()):
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-        text = pc.if_else(pc.match_substring_regex(text, rf'["\r\n{separator}]'), quoted, text)
-    return text
-
-
-def _are_plain(text: Column, characters: bytes) -> bool:
-    """Whether the cells are all numbers such as -1.5. Letters rule out -inf."""
-    return not characters.translate(None, b"0123456789.+-eE") and read_plain(text) is not None

@@ -16,8 +16,9 @@ from fewlabels.files.evidence import SAMPLE_ROWS, Passes
 from fewlabels.files.folders import PATH_COLUMN
 from fewlabels.files.formats import open_table, read_table
 from fewlabels.files.options import Habits, Layout, Roles
-from fewlabels.files.predictions import own_columns, unguard_formulas
+from fewlabels.files.predictions import own_columns
 from fewlabels.files.table import Table, distinct, listing
+from fewlabels.files.writing import unguard_formulas
 
 
 def read_for_training(

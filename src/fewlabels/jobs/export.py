@@ -5,8 +5,8 @@ from pathlib import Path
 from fewlabels.estimator import load
 from fewlabels.export.inputs import input_type, row_shape
 from fewlabels.export.writing import INPUT, OUTPUT, check_export, write_onnx
-from fewlabels.files.predictions import check_output
 from fewlabels.files.table import listing
+from fewlabels.files.writing import check_output
 from fewlabels.jobs.loading import model_file
 
 

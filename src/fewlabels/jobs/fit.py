@@ -1,6 +1,5 @@
 """`fewlabels fit`: train on a file, and write the model and a class for every row."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
@@ -16,12 +15,13 @@ from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.features.fitted import Features
 from fewlabels.files.dataset import Dataset
 from fewlabels.files.options import Layout, Roles
-from fewlabels.files.predictions import check_output, write_predictions
-from fewlabels.files.spellings import respell
+from fewlabels.files.predictions import write_predictions
 from fewlabels.files.table import listing
 from fewlabels.files.typed_labels import refuse_if_filled, refuse_if_relabeled
+from fewlabels.files.writing import check_output
 from fewlabels.jobs.labeling import labeled_data
 from fewlabels.jobs.loading import MODEL_FILE
+from fewlabels.jobs.shares import read_shares
 from fewlabels.jobs.unreadable import naming_unreadable
 from fewlabels.labels import Labels, read_labels
 from fewlabels.runtime import team
@@ -31,7 +31,6 @@ from fewlabels.runtime.progress import showing_progress, working
 PREDICTIONS, REPORT = "predictions.csv", "report.html"
 RESULTS = (MODEL_FILE, PREDICTIONS, REPORT)
 UNFINISHED = ".fewlabels-unfinished"  # a folder for checkpoints and drafts
-_SHARE = re.compile(r"(.+?)=\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*(?:,|$)")
 _PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories", "image": "Images"}
 
 
@@ -98,27 +97,6 @@ def _finish(
         if step.urgent:
             print(f"\n{fill(f'{step.title}. {step.text}', 100)}")
     print("\nWrote {}, {} and {}.".format(*(folder / name for name in RESULTS)))
-
-
-def read_shares(options: Sequence[str], classes: np.ndarray) -> dict[Any, float]:
-    """Class shares from text, with each class in the type that the labels have.
-
-    >>> read_shares(["1=0.9, 2=10%"], np.array([1, 2]))
-    {1: 0.9, 2: 0.1}
-    """
-    by_name = {str(name): name for name in classes.tolist()}
-    shares = {}
-    for option in options:
-        if _SHARE.sub("", option).strip():
-            raise InputError(f"--class-shares takes the form spam=0.1,ham=0.9, not {option!r}.")
-        for typed, share, percent in _SHARE.findall(option):
-            (name,) = respell([typed.strip()], by_name)
-            if name not in by_name:
-                raise InputError(
-                    f"--class-shares names {name!r}, but the classes are {listing(by_name)}."
-                )
-            shares[by_name[name]] = float(share) / (100 if percent else 1)
-    return shares
 
 
 def _refuse_marker_as_class(data: Path, labels: Labels, unlabeled: Any) -> None:

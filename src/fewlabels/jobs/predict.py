@@ -12,9 +12,10 @@ from fewlabels.estimator import load
 from fewlabels.files.dataset import Stream
 from fewlabels.files.options import Layout
 from fewlabels.files.positions import counting_from
-from fewlabels.files.predictions import check_format, check_output, with_predictions, write_chunks
+from fewlabels.files.predictions import with_predictions
 from fewlabels.files.source import changed
 from fewlabels.files.typed_labels import refuse_if_filled
+from fewlabels.files.writing import check_format, check_output, write_chunks
 from fewlabels.jobs.loading import model_file, model_stream
 from fewlabels.jobs.unreadable import answers, naming_unreadable, nothing_readable
 from fewlabels.model import Model
