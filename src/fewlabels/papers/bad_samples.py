@@ -15,7 +15,7 @@ from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.graph.neighbours import nearest
 from fewlabels.methods import BadGAN, ImprovedVAT
 from fewlabels.papers.datasets import flattened, load_images
-from fewlabels.papers.plots import panels
+from fewlabels.papers.plots import logits_of, panels
 from fewlabels.papers.shapes import blob_log_density, blobs, draw_task
 from fewlabels.papers.study import Findings, Setup, percent, without
 from fewlabels.runtime.seeding import seeded
@@ -26,6 +26,7 @@ from fewlabels.studies.watching import Watched
 
 SAMPLES, SHOWN_DIGITS = 1000, 36
 RARE = 0.1  # the share of real rows that count as lying in low density
+UNSURE = 0.9  # the top probability up to which a row counts as near the boundary
 NEIGHBOUR = 10
 
 # In standardized units, where the gaps between six blobs are narrower than those between three.
@@ -35,7 +36,7 @@ BLOB_METHODS = {
     )
     for n_classes, epsilon in {3: 0.55, 6: 0.35}.items()
 }
-DIGIT_METHOD = ImprovedVAT(batch_sizes=(32, 256), steps=2000, epsilon=1.6)
+DIGIT_METHOD = ImprovedVAT(batch_sizes=(32, 256), steps=2000, epsilon=1.6, bad_distance=1.5)
 DIGIT_RIVAL = BadGAN(steps=3000)
 
 
@@ -54,14 +55,16 @@ def bad_samples(setup: Setup) -> Findings:
             runs[name].append(setup.fit(name, digits, method, labels, seed, measure_run))
     figures = {case: [without(run, "shown") for run in runs[case]] for case in runs}
     rows = [
-        [case, str(run["draw"]), kind, f"{found['median']:.2f}", f"{found['rare']:.1f}"]
+        [case, str(run["draw"]), kind]
+        + [f"{value:.2f}" for value in (*found.values(), run["near_boundary"][kind])]
         for case in runs
         for run in runs[case]
         for kind, found in run["density"].items()
     ]
     first = {case: runs[case][0]["shown"] for case in runs}
     plots = {"bad-samples": _plot_blobs(first), "bad-samples-mnist": _plot_digits(first)}
-    return Findings(figures, plots, ["data", "seed", "rows", "median density", "rare, %"], rows)
+    header = ["data", "seed", "rows", "median density", "rare, %", "near boundary, %"]
+    return Findings(figures, plots, header, rows)
 
 
 def move_rows(
@@ -89,6 +92,13 @@ def compare_densities(densities: Mapping[str, np.ndarray]) -> Record:
     }
 
 
+def near_boundary(classifier: SemiSupervisedClassifier, rows: Mapping[str, np.ndarray]) -> Record:
+    """The percentage of each kind of row on which the network is unsure."""
+    predictor, features = classifier.model_.predictor, classifier.features_
+    logits = {kind: logits_of(predictor, features.transform(rows[kind])) for kind in rows}
+    return {kind: percent(logits[kind].softmax(1).amax(1) <= UNSURE) for kind in rows}
+
+
 def _run_blobs(setup: Setup, n_classes: int, seed: int) -> Record:
     task, method = draw_task(partial(blobs, n_classes), SAMPLES, seed), BLOB_METHODS[n_classes]
 
@@ -96,22 +106,24 @@ def _run_blobs(setup: Setup, n_classes: int, seed: int) -> Record:
         points = move_rows(trial.classifier, method, task.test[:SAMPLES], seed)
         densities = {kind: blob_log_density(n_classes, points[kind]) for kind in points}
         shown = {kind: points[kind].round(3) for kind in ("real", "bad samples")}
-        return {"density": compare_densities(densities), "shown": shown}
+        unsure = near_boundary(trial.classifier, points)
+        return {"density": compare_densities(densities), "near_boundary": unsure, "shown": shown}
 
     labels = hide_labels(task.pool_classes, 4, "balanced", seed)
     return setup.fit(f"{n_classes}-classes", task, method, labels, seed, measure)
 
 
 def _measure_moved_digits(task: Task, seed: int, trial: Trial, watched: Watched) -> Record:
-    return _judge_digits(task, move_rows(trial.classifier, DIGIT_METHOD, task.test[:SAMPLES], seed))
+    digits = move_rows(trial.classifier, DIGIT_METHOD, task.test[:SAMPLES], seed)
+    return _judge_digits(task, trial, digits)
 
 
 def _measure_generated_digits(task: Task, seed: int, trial: Trial, watched: Watched) -> Record:
     samples = trial.classifier.sample(SAMPLES, random_state=seed)
-    return _judge_digits(task, {"real": task.test[:SAMPLES], "Bad GAN's samples": samples})
+    return _judge_digits(task, trial, {"real": task.test[:SAMPLES], "Bad GAN's samples": samples})
 
 
-def _judge_digits(task: Task, digits: Mapping[str, np.ndarray]) -> Record:
+def _judge_digits(task: Task, trial: Trial, digits: Mapping[str, np.ndarray]) -> Record:
     """Density is minus the distance to the tenth neighbour in the pool, with pixels in [0, 1]."""
     pool = torch.from_numpy(task.pool) / 255
     densities = {
@@ -119,7 +131,8 @@ def _judge_digits(task: Task, digits: Mapping[str, np.ndarray]) -> Record:
         for kind, rows in digits.items()
     }
     shown = {kind: rows[:SHOWN_DIGITS].clip(0, 255).astype(int) for kind, rows in digits.items()}
-    return {"density": compare_densities(densities), "shown": shown}
+    unsure = near_boundary(trial.classifier, digits)
+    return {"density": compare_densities(densities), "near_boundary": unsure, "shown": shown}
 
 
 def _plot_blobs(shown: Mapping[str, Record]) -> Figure:
@@ -136,7 +149,7 @@ def _plot_blobs(shown: Mapping[str, Record]) -> Figure:
 def _plot_digits(shown: Mapping[str, Record]) -> Figure:
     sheets = shown["mnist"] | shown["mnist-bad-gan"]
     del sheets["random moves"]
-    figure, axes = panels(1, len(sheets), height=3.2)
+    figure, axes = panels(1, len(sheets), height=3.5)
     for axis, (kind, digits) in zip(axes.flat, sheets.items(), strict=True):
         sheet = np.resize(digits, (6, 6, 28, 28)).swapaxes(1, 2).reshape(6 * 28, -1)
         axis.imshow(sheet, cmap="gray", vmin=0, vmax=255)

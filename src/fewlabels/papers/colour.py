@@ -44,7 +44,7 @@ def whitened(task: Task) -> Task:
 
 
 class QuickConvNet(nn.Module):
-    """Five convolutions for `whitened` images, at about a hundredth of the published cost."""
+    """Five convolutions for `whitened` images, at an eightieth of the published cost."""
 
     def __init__(self, seed: int) -> None:
         super().__init__()

@@ -98,7 +98,8 @@ def cell_masses(generator: nn.Module, count: int) -> Tensor:
 
 def run_case(setup: Setup, epsilon: float, floor: float, start: str) -> Record:
     case: Record = {"epsilon": epsilon, "floor": floor, "start": start}
-    settings, runs = case | {"steps": setup.steps or STEPS}, []
+    settings: Record = case | {"steps": setup.steps or STEPS}
+    runs = []
     for seed in setup.draws or range(3):
         name = f"generator-gap-{epsilon:g}-{floor:g}-{start}-{seed}"
         runs.append(setup.ledger.run(name, settings, partial(_run, seed=seed, **settings)))

@@ -43,7 +43,7 @@ _PERTURBATION: dict[str, Any] = {
     "batch_sizes": (32, 256),
     "steps": 7000,
 }
-_IMPROVED = _PERTURBATION | {"bad_distance": 1.5}
+_IMPROVED: dict[str, Any] = _PERTURBATION | {"bad_distance": 1.5}
 _GAME: dict[str, Any] = {
     "components": 48,
     "unlabeled_weight": 8.0,

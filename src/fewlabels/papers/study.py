@@ -68,8 +68,7 @@ class Setup:
         `parameters` go to the estimator.
         """
         if self.steps:
-            lengths = [key for key in method.get_params() if key.endswith("steps")]
-            method = clone(method).set_params(**dict.fromkeys(lengths, self.steps))
+            method = _with_steps(method, self.steps)
         settings = {
             "method": type(method).__name__,
             **method.get_params(),
@@ -101,6 +100,16 @@ def percent(hits: Any) -> float:
 def without(record: Record, *keys: str) -> Record:
     """A run's figures, less the bulky parts that only the plots need."""
     return {key: value for key, value in record.items() if key not in keys}
+
+
+def _with_steps(method: Method, steps: int) -> Method:
+    """A copy whose last stage takes `steps`, and whose earlier ones take no more."""
+    earlier = {
+        key: min(length, steps)
+        for key, length in method.get_params().items()
+        if key.endswith("_steps") and length
+    }
+    return clone(method).set_params(steps=steps, **earlier)
 
 
 def _fingerprint(task: Task, labels: np.ndarray) -> str:

@@ -28,8 +28,6 @@ METHOD = GAN(
     hidden=(64, 64),
     latents=8,
     generator_hidden=(64, 64),
-    input_noise=0.05,
-    noise=0.1,
     batch_sizes=(6, 128),
     steps=800,
 )

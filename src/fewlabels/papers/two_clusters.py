@@ -5,16 +5,19 @@ They do not give the shape, so this takes two moons and two rings.
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from matplotlib.figure import Figure
+from torch import nn
 
 from fewlabels.methods import VAT, ImprovedVAT, Method
 from fewlabels.papers.curves import learning_curve, steps_to_reach
 from fewlabels.papers.plots import draw_curves, draw_pool, draw_regions, margin_map, panels
 from fewlabels.papers.shapes import draw_task, moons, rings
 from fewlabels.papers.study import Findings, Setup, without
+from fewlabels.runtime.seeding import seeded
 from fewlabels.studies.comparison import Task, Trial
 from fewlabels.studies.draws import hide_labels
 from fewlabels.studies.ledger import Record
@@ -26,10 +29,23 @@ PUBLISHED = {"vat": 96.1, "improved-vat": 99.9}
 COPIES = 15
 PICTURED = (1, 3, 6, 9, -1)  # the copies whose boundary is drawn
 
-_COMMON: dict[str, Any] = {"hidden": (100, 100), "batch_sizes": (8, 128), "steps": 600}
-ARMS: dict[str, Method] = {
-    "vat": VAT(**_COMMON, epsilon=0.3),
-    "improved-vat": ImprovedVAT(**_COMMON, epsilon=0.3),
+
+class Arm(NamedTuple):
+    method: Method
+    normalized_logits: bool = False  # which pushes the two classes towards equal shares
+
+
+# Chosen on seeds 100 and up. For two classes the rival direction is the published one.
+_COMMON: dict[str, Any] = {"batch_sizes": (8, 128), "steps": 600, "direction": "rival"}
+_IMPROVED = _COMMON | {"epsilon": 0.35, "bad_distance": 1.5, "learning_rate": 4e-2}
+_VAT: dict[str, Any] = _COMMON | {"learning_rate": 1e-2}
+_BOTH_SHAPES = {
+    "improved-vat": Arm(ImprovedVAT.literal(**_IMPROVED, real_term=True)),
+    "virtual-labels-only": Arm(ImprovedVAT.literal(**_IMPROVED, bad_weight=0.0)),
+}
+ARMS = {
+    "moons": {"vat": Arm(VAT(**_VAT, epsilon=0.35)), **_BOTH_SHAPES},
+    "rings": {"vat": Arm(VAT(**_VAT, epsilon=0.4), normalized_logits=True), **_BOTH_SHAPES},
 }
 
 
@@ -39,19 +55,21 @@ def two_clusters(setup: Setup) -> Findings:
     curves, curve_axes = panels(1, len(SHAPES), width=4.2, sharey=True)
     for shape, axis in zip(SHAPES, curve_axes.flat, strict=True):
         runs = {
-            name: [_run(setup, shape, name, method, seed) for seed in setup.draws or range(10)]
-            for name, method in setup.choose(ARMS).items()
+            name: [_run(setup, shape, name, arm, seed) for seed in setup.draws or range(10)]
+            for name, arm in setup.choose(ARMS[shape]).items()
         }
         figures[shape] = {name: _summarize(runs[name]) for name in runs}
         plots[f"two-clusters-{shape}"] = _plot_boundaries(shape, runs)
         draw_curves(axis, runs)
         axis.set_title(shape)
         rows += [
-            [shape, name, f"{found['median']:.2f}", f"{found['worst']:.2f}", f"{PUBLISHED[name]}"]
+            [shape, name, f"{found['median']:.2f}", f"{found['worst']:.2f}"]
+            + [str(value) for value in (found["seeds_at_99"], PUBLISHED.get(name, "-"))]
             for name, found in figures[shape].items()
         ]
     plots["two-clusters-curves"] = curves
-    return Findings(figures, plots, ["shape", "method", "median", "worst", "published"], rows)
+    header = ["shape", "method", "median", "worst", "seeds at 99%", "published"]
+    return Findings(figures, plots, header, rows)
 
 
 def _draw(shape: str, seed: int) -> tuple[Task, np.ndarray]:
@@ -59,10 +77,16 @@ def _draw(shape: str, seed: int) -> tuple[Task, np.ndarray]:
     return task, hide_labels(task.pool_classes, LABELS_PER_CLASS, "balanced", seed)
 
 
-def _run(setup: Setup, shape: str, name: str, method: Method, seed: int) -> Record:
+def _run(setup: Setup, shape: str, name: str, arm: Arm, seed: int) -> Record:
     task, labels = _draw(shape, seed)
+    # Not the methods' own network: statistics from eight labeled points would distort the plane.
+    with seeded(seed, torch.device("cpu")):
+        layers = nn.Linear(2, 100), nn.ReLU(), nn.Linear(100, 100), nn.ReLU(), nn.Linear(100, 2)
+    network = nn.Sequential(*layers, *([nn.BatchNorm1d(2)] if arm.normalized_logits else []))
     measure = partial(_measure, task)
-    return setup.fit(f"{shape}-{name}", task, method, labels, seed, measure, copies=COPIES)
+    return setup.fit(
+        f"{shape}-{name}", task, arm.method, labels, seed, measure, copies=COPIES, network=network
+    )
 
 
 def _measure(task: Task, trial: Trial, watched: Watched) -> Record:
@@ -77,6 +101,7 @@ def _summarize(runs: Sequence[Record]) -> Record:
     return {
         "median": round(float(np.median(accuracies)), 3),
         "worst": min(accuracies),
+        "seeds_at_99": sum(accuracy >= 99 for accuracy in accuracies),
         "runs": [without(run, "maps") | {"steps_to_99": steps_to_reach(99, [run])} for run in runs],
     }
 
