@@ -40,9 +40,10 @@ def fit_auto(
 
     def prepare() -> tuple[Study, Course]:
         seen = replace(data, pool=clearest_view(data, features.image_shape))
+        pixels = None if seen.pool is data.pool else data.pool
         # NumPy's idle threads spin against torch's, and its work here is too small to share out.
         with threadpool_limits(1, user_api="blas"):
-            study = consult_teachers(seen, BUDGETS[problem.effort], sampling, shares)
+            study = consult_teachers(seen, BUDGETS[problem.effort], sampling, shares, pixels)
         return study, plan_course(study, seen, _is_signal(data.pool, features)).to(CPU)
 
     study, course = team.by_first(prepare)

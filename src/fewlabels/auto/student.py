@@ -23,7 +23,7 @@ from fewlabels.training.loop import History, train
 BATCH = 384
 OWN_NETWORK_RATE = 2e-3  # a rate that most architectures bear
 CHANNELS = 32
-IMAGE_BATCH = 128
+IMAGE_BATCH, IMAGE_STRETCH = 128, 1.75  # smaller batches, and so many times the steps
 IMAGE_RATE = 4e-3
 # A distorted image can resemble another class. Without a hold on the teachers, and with soft
 # virtual labels, a long run lets one class creep into the other.
@@ -36,11 +36,18 @@ def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predict
     steps = scaled(budget.student_steps, problem.n_rows, large=50_000)
 
     def run(
-        network: Predictor, rows: TrainingData, lesson: Lesson, rate: float, batch: int
+        network: Predictor,
+        rows: TrainingData,
+        lesson: Lesson,
+        rate: float,
+        batch: int,
+        stretch: float = 1,
     ) -> History:
         # Many labels deserve as large a part of each batch as the pool.
         batches = min(max(batch // 12, problem.n_labeled // 20), batch), batch
-        return train([lesson.stage("student", network, rate, steps, batches)], rows)
+        return train(
+            [lesson.stage("student", network, rate, round(stretch * steps), batches)], rows
+        )
 
     network: Predictor
     if problem.network is not None:
@@ -52,7 +59,7 @@ def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predict
         network = SmallConvNet(shape, CHANNELS, problem.n_classes)
         lesson = course.lesson(lambda rows, *_: distort(rows.detach(), shape))
         lesson = replace(lesson, anchor=max(lesson.anchor, IMAGE_ANCHOR), sharpness=IMAGE_SHARPNESS)
-        return network, run(network, data, lesson, IMAGE_RATE, IMAGE_BATCH)
+        return network, run(network, data, lesson, IMAGE_RATE, IMAGE_BATCH, IMAGE_STRETCH)
     centre = data.pool.mean(0)
     scale = course.emphasis * INPUT_LENGTH / (course.emphasis * data.pool.std(0)).norm()
     data = replace(data, pool=(data.pool - centre).mul_(scale))

@@ -1,6 +1,6 @@
 """Both rounds of teachers, on a sample of the pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -10,11 +10,12 @@ from fewlabels.auto.blend import PROBE_ROWS, blend
 from fewlabels.auto.budget import MANY_CLASSES, Budget, scaled
 from fewlabels.auto.folds import Folds, Sampling, make_folds
 from fewlabels.auto.shares import estimate_shares, match_shares
-from fewlabels.auto.teachers import LABELS_ONLY, first_round, fixed
+from fewlabels.auto.teachers import LABELS_ONLY, first_round, fixed, propagation
 from fewlabels.auto.views import Views
 from fewlabels.runtime.progress import working
 from fewlabels.training.data import TrainingData
 
+PIXELS_VOTE = 0.4
 UNTESTED_PRIORS = {"graph": 4.0, "slow graph": 4.0, "smoothed rows": 2.0, "slow axes": 2.0}
 SECOND_PRIORS = {"first blend": 2.0, "network": 3.0}
 # Where self-training suits the data, its changes mend this many more errors than they make, per
@@ -38,9 +39,16 @@ class Study:
 
 
 def consult_teachers(
-    data: TrainingData, budget: Budget, sampling: Sampling, shares: Tensor | None
+    data: TrainingData,
+    budget: Budget,
+    sampling: Sampling,
+    shares: Tensor | None,
+    pixels: Tensor | None = None,
 ) -> Study:
-    """`shares` are the user's class shares, or None to estimate them."""
+    """`shares` are the user's class shares, or None to estimate them.
+
+    `pixels` is the pool as it came, if `data` holds its strokes.
+    """
     # Each teacher holds a score for every row, class and member.
     affordable = MANY_CLASSES * budget.sample // (int(data.labels.max()) + 1)
     folds = make_folds(data, sampling, min(budget.sample, affordable))
@@ -51,6 +59,8 @@ def consult_teachers(
         standard = {name: teachers[name] for name in LABELS_ONLY}
         labels_only = blend(standard, folds, len(folds.labels) + PROBE_ROWS)
         first = blend(teachers, folds, count, None if len(folds.tested) else UNTESTED_PRIORS)
+        if pixels is not None:
+            first = replace(first, logits=_with_pixels(first.logits, pixels, folds))
         if shares is None:
             shares = estimate_shares(first.logits, folds.one_hot.sum(0), bool(folds.chosen.any()))
         start = match_shares(first.logits, shares)
@@ -81,6 +91,20 @@ def consult_teachers(
 def doubt(logits: Tensor) -> float:
     """The error rate that the logits themselves expect."""
     return 1 - float(logits.softmax(-1).amax(-1).mean())
+
+
+def _with_pixels(logits: Tensor, pixels: Tensor, folds: Folds) -> Tensor:
+    """Give a graph on the pixels a fixed part of the vote.
+
+    It errs more than the strokes do, but elsewhere. So it rescues a style of writing that has no
+    label, which is just where held-out labels cannot speak for it.
+    """
+    graph = Views(pixels[folds.positions].cpu(), folds.n_classes).slow[1]
+    votes, logits = (
+        propagation(graph, folds)(logits.shape[1]),
+        logits - logits.mean(-1, keepdim=True),
+    )
+    return logits.lerp(votes * logits.norm(dim=-1).mean(-1)[:, None, None], PIXELS_VOTE)
 
 
 def _derails(refined: Tensor, start: Tensor, folds: Folds) -> bool:

@@ -51,8 +51,8 @@ def first_round(views: Views, folds: Folds, trees: int) -> tuple[dict[str, Teach
         "smoothed rows": on_view(views.smoothed),
         "slow axes": on_view(slow_rows),
         "mixtures": kernel_ridge(by_mixture, folds.one_hot, folds.known),
-        "graph": _propagation(views.graph, folds),
-        "slow graph": _propagation(slow_graph, folds),
+        "graph": propagation(views.graph, folds),
+        "slow graph": propagation(slow_graph, folds),
     }
     return teachers, _stretch(forests[-1], views.rows)
 
@@ -79,7 +79,7 @@ def kernel_ridge(kernel: Kernel, one_hot: Tensor, known: Tensor) -> Teacher:
     return lambda count: kernel(count) @ coefficients
 
 
-def _propagation(graph: Graph, folds: Folds) -> Teacher:
+def propagation(graph: Graph, folds: Folds) -> Teacher:
     """Poisson learning, with one unit of source for each class however many labels it has."""
     sources = folds.known.T[:, :, None] * folds.one_hot[:, None]
     sources = sources / sources.sum(0)
