@@ -36,7 +36,8 @@ class Arm(NamedTuple):
 
 
 # The short schedules take minutes on one core, where the published ones take hours on a GPU.
-# They were chosen on draws 2 and up, by the pool's hidden labels.
+# They were chosen on draws 2 and up, by the pool's hidden labels. The ladder's is the published
+# network on about half its steps.
 _PERTURBATION: dict[str, Any] = {
     "hidden": (512, 256, 128),
     "epsilon": 1.6,
@@ -58,7 +59,7 @@ SHORT_MNIST: dict[str, Method] = {
     "bad-samples-only": ImprovedVAT(**_IMPROVED, virtual_labels=False),
     "gan": GAN(**_GAME, steps=50_000),
     "bad-gan": BadGAN(**_GAME, entropy=1.5, pull_away=1.0, variational=0.0, steps=40_000),
-    "ladder": Ladder(steps=30_000, learning_rate=4e-3),
+    "ladder": Ladder(hidden=(1000, 500, 250, 250, 250), steps=48_000, learning_rate=3e-3),
     "dgn": DGN(
         autoencoder_steps=24_000,
         steps=12_000,
