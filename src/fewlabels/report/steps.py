@@ -64,6 +64,6 @@ def _mend_labels(diagnosis: Diagnosis) -> list[Step]:
         )
         steps.append(Step("Alarm: a class may be missing", text, "groups", urgent=True))
     if clear := [doubt for doubt in diagnosis.doubtful_labels if doubt.strength > CLEAR_DOUBT]:
-        text = f"The other labels clearly contradict {len(clear):,} of them. Correct any mistakes."
+        text = f"At least {len(clear):,} of your labels may be wrong. Correct any mistakes."
         steps.append(Step("Check the doubtful labels", text, "doubts"))
     return steps
