@@ -59,7 +59,8 @@ def resumes_exactly(steps, fit, X):
     assert steps.count <= total - 10
     np.testing.assert_array_equal(resumed.predict_proba(X), whole.predict_proba(X))
     np.testing.assert_array_equal(resumed.unfamiliarity(X), whole.unfamiliarity(X))
-    assert (resumed.history_, resumed.verdict_) == (whole.history_, whole.verdict_)
+    assert list(resumed.history_.items()) == list(whole.history_.items())
+    assert resumed.verdict_ == whole.verdict_
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -73,7 +73,10 @@ class _Run:
 
     def state(self) -> State:
         parts = {f"player{at}": player.state() for at, player in enumerate(self.players)}
-        parts["history"] = {k: torch.tensor(v).double() for k, v in self.history.items()}
+        parts["history"] = {  # numbered, since a file does not keep the order
+            f"{at:03}{name}": torch.tensor(values)
+            for at, (name, values) in enumerate(self.history.items())
+        }
         parts["carried"] = {str(at): value for at, value in enumerate(self.stage.carried)}
         return {
             "steps": torch.tensor(self.steps_done),
@@ -90,7 +93,7 @@ class _Run:
             player.restore(section(state, f"player{at}."))
         for at, value in enumerate(self.stage.carried):
             value.copy_(state[f"carried.{at}"])
-        self.history = {k: v.tolist() for k, v in section(state, "history.").items()}
+        self.history = {k[3:]: v.tolist() for k, v in sorted(section(state, "history.").items())}
 
     def _record(self, terms: Terms) -> None:
         for name, term in terms.items():
