@@ -1,4 +1,4 @@
-"""The time that the diagnosis and the report add to `fewlabels fit` on MNIST, flat and as images."""
+"""The time that diagnosis and report add to `fewlabels fit` on MNIST, flat and as images."""
 
 import argparse
 import subprocess

@@ -128,6 +128,16 @@ def test_a_file_of_one_column_keeps_its_rows(run, pool, odd):
     assert sorted(pd.read_csv("rows.csv")["message"]) == sorted(texts)
 
 
+@pytest.mark.parametrize("above", ["", "Weekly export\n\n", "# from the shop\n", "sep=,\n"])
+def test_one_column_is_found_under_a_title_and_with_bare_commas(run, pool, tmp_path, above):
+    texts = [f"Order {at} is very late, sorry" for at in range(20)]
+    quote = '"' if above else ""
+    rows = "".join(f"{quote}{text}{quote}\n" for text in texts)
+    (tmp_path / "texts.csv").write_text(f"{above}message\n{rows}")
+    run("suggest", "texts.csv", "--random", "-n", 99, "-o", "rows.csv")
+    assert sorted(pd.read_csv("rows.csv")["message"]) == sorted(texts)
+
+
 def test_unreadable_images_are_no_group_and_an_arrays_images_get_files(run, pool, tmp_path):
     images = np.random.default_rng(0).integers(256, size=(30, 8, 8), dtype=np.uint8)
     (tmp_path / "images").mkdir()

@@ -20,8 +20,8 @@ def choose_rows(grouping: Grouping, count: int) -> np.ndarray:
     """Up to `count` unlabeled rows of the pool, best first.
 
     Groups without a label come first. Each further row is the one that brings a label nearest to
-    the most doubt, as in uncertainty herding. Without labels all rows are in
-    doubt, so the picks spread over the pool. Later, doubt is left only at the boundaries.
+    the most doubt. Without labels all rows are in doubt, so the picks spread over the pool. Later,
+    doubt is left only at the boundaries.
     """
     survey = grouping.survey
     smallest = grouping.size * min(LARGE_SHARE, FAIR_SHARE / (len(survey.labeled) + count))
@@ -47,9 +47,8 @@ def choose_rows(grouping: Grouping, count: int) -> np.ndarray:
     chosen = survey.sample[picks].numpy()
     is_open = (survey.labels.codes < 0) & survey.usable.numpy()
     is_open[chosen] = False
-    return np.concatenate(
-        [chosen, at_random(is_open, count - len(chosen))]
-    )  # if the sample ran out
+    beyond_the_sample = at_random(is_open, count - len(chosen))
+    return np.concatenate([chosen, beyond_the_sample])
 
 
 def at_random(is_open: np.ndarray, count: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from io import StringIO
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TextIO
 
@@ -44,6 +44,8 @@ def open_delimited(path: Path, expected: Collection[str], encoding: str | None) 
         heads[separator] = _head(text, separator)
     head, ends = zip(*heads[separator], strict=True)
     at = grid.find_header(head, expected)
+    if separator == _NO_SEPARATOR and not grid.count_expected(head[at], expected):
+        at = _lone_name(heads[separator])
     limits.check_columns(len(head[at]), path)
     notes = whole.notes + grid.title_notes(head[:at], "line", ends[at])
 
@@ -79,8 +81,22 @@ def _has_one_column(heads: dict[str, Head], expected: Collection[str], likeliest
     if widths := {len(row) for row in rows if grid.count_expected(row, expected)}:
         return widths == {1}
     # Without a known name, a first line of one cell is a title only if a table follows it.
+    if len(heads[likeliest]) < 2:
+        return len(heads[likeliest][0][0]) == 1
     first, *others = (row for row, _ in heads[likeliest])
-    return len(first) == 1 and _fit_of(others or [first], ())[1] <= 0.6 * len(others)
+    above_prose = len(first[0].split()) == 1 and max(len(cell.split()) for cell in others[0]) > 3
+    is_name = len(first) == 1 or first[0] == "sep="
+    return is_name and (above_prose or _fit_of(others, ())[1] <= 0.6 * len(others))
+
+
+def _lone_name(head: Head) -> int:
+    """The position of a single column's name, below any comments and a title that stands apart."""
+    filled = [(at, row[0], line) for at, (row, line) in enumerate(head) if row[0].strip()]
+    for (at, cell, line), (_, _, next_line) in pairwise(filled):
+        is_title = at == 0 and " " in cell and next_line > line + 1 and "\n" not in head[1][0][0]
+        if not is_title and not cell.startswith(("#", _FENCE, "sep=")):
+            return at
+    return 0
 
 
 @dataclass(frozen=True)
