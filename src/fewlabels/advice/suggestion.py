@@ -38,7 +38,7 @@ def choose_rows(grouping: Grouping, count: int) -> np.ndarray:
         if len(picks) < count and (group.alarming or len(group.members) >= smallest):
             typical = int(grouping.typical(group.members, 1)[0])
             picks += [typical] if still_open()[typical] else []
-    doubt = (1 - margins(survey)).clamp(LEAST_DOUBT, 1)
+    doubt = (1 - margins(survey)).clamp(LEAST_DOUBT, 1).square()
     while len(picks) < count and len(free := still_open().nonzero()[:, 0]):
         one_of_each = free[np.unique(survey.kinds[free], return_index=True)[1]]
         picks += _cover(
@@ -61,16 +61,16 @@ def _cover(survey: Survey, settled: Tensor, free: Tensor, doubt: Tensor, count: 
     """Greedily add the rows that most raise the doubt-weighted similarity to the nearest label."""
     targets = torch.randperm(len(survey.sample))[:TARGETS]
     candidates = free[torch.randperm(len(free))[:CANDIDATES]]
-    rows, weights = survey.coordinates[targets], doubt[targets]
+    rows, weights = survey.regions[targets], doubt[targets]
     radius = _radius(rows, len(settled) + count)
 
     def similarity(distances: Tensor) -> Tensor:
         return distances.div_(radius).square_().neg_().exp_()
 
-    covers = similarity(torch.cdist(rows, survey.coordinates[candidates]))
+    covers = similarity(torch.cdist(rows, survey.regions[candidates]))
     covered = torch.zeros(len(rows), 1)
     if len(settled):
-        covered = similarity(nearest(rows, survey.coordinates[settled], 1).distances)
+        covered = similarity(nearest(rows, survey.regions[settled], 1).distances)
     gains, picks = weights @ (covers - covered).relu_(), []
     for _ in range(min(count, len(candidates))):
         picks.append(best := int(gains.argmax()))

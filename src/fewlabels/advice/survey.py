@@ -97,6 +97,11 @@ class Survey:
         return side_by_side(self.views.rows, self.reach)
 
     @cached_property
+    def regions(self) -> Tensor:
+        """Like `coordinates`, with mixtures that also part blobs between which there is no gap."""
+        return side_by_side(self.views.rows, self.reach, self.views.memberships)
+
+    @cached_property
     def kinds(self) -> Tensor:
         """A number for each row of the sample, which only its exact copies share."""
         rows = self.pool[self.sample].round(decimals=4).double()

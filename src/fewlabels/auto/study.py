@@ -16,7 +16,10 @@ from fewlabels.runtime.progress import working
 from fewlabels.training.data import TrainingData
 
 PIXELS_VOTE = 0.4
-UNTESTED_PRIORS = {"graph": 4.0, "slow graph": 4.0, "smoothed rows": 2.0, "slow axes": 2.0}
+UNTESTED_PRIORS = {
+    **dict.fromkeys(("graph", "slow graph", "mixtures"), 4.0),
+    **dict.fromkeys(("smoothed rows", "slow axes", "principal axes"), 2.0),
+}
 SECOND_PRIORS = {"first blend": 2.0, "network": 3.0}
 # Where self-training suits the data, its changes mend this many more errors than they make, per
 # change. The held-out labels overrule this belief once they show more changes than its weight.
