@@ -16,17 +16,16 @@ from fewlabels.auto.folds import Sampling
 from fewlabels.auto.shares import read_shares
 from fewlabels.errors import InputError
 from fewlabels.features.encoders.choice import EncoderNames
-from fewlabels.features.fitted import CPU
 from fewlabels.features.inputs import as_rows
 from fewlabels.fitting import Settings, fit_model
-from fewlabels.labels import check_learnable, read_labels
+from fewlabels.labels import check_learnable, labels_for
 from fewlabels.methods import METHODS, Method
 from fewlabels.methods.base import STEP_FACTORS, Effort
 from fewlabels.model import Model
 from fewlabels.report.page import write_report
 from fewlabels.report.pool import Pool, among
 from fewlabels.report.steps import Step
-from fewlabels.runtime.device import find_device
+from fewlabels.runtime.device import CPU, find_device
 from fewlabels.runtime.progress import showing_progress
 from fewlabels.runtime.seeding import RandomState, seeded
 from fewlabels.splitting import read_chosen, read_groups
@@ -105,8 +104,8 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
             random sample, and the verdict allows for that.
         """
         method = self._method()
-        rows, labels = as_rows(X), read_labels(y, self.unlabeled)
-        check_lengths(len(rows), len(labels.codes))
+        rows = as_rows(X)
+        labels = labels_for(len(rows), y, self.unlabeled)
         check_learnable(labels)
         sampling = Sampling(read_groups(groups, len(rows)), read_chosen(chosen, len(rows)))
         shares = self.class_shares
@@ -153,8 +152,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label."""
         predicted = self.predict(X)
-        labels = read_labels(y, self.unlabeled_)
-        check_lengths(len(predicted), len(labels.codes))
+        labels = labels_for(len(predicted), y, self.unlabeled_)
         labeled = labels.labeled
         if len(labeled) == 0:
             raise InputError("There are no labels to score against.")
@@ -183,8 +181,8 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):
         if (X is None) != (y is None):
             raise InputError("Pass report both X and y, or neither.")
         if X is not None:
-            rows, labels = as_rows(X), read_labels(y, self.unlabeled_)
-            check_lengths(len(rows), len(labels.codes))
+            rows = as_rows(X)
+            labels = labels_for(len(rows), y, self.unlabeled_)
             pool = Pool(rows, among(labels, self.classes_), self.features_.transform(rows))
         with seeded(0, CPU):
             return write_report(path, self.model_, pool)
@@ -249,11 +247,3 @@ def load(
     classifier = SemiSupervisedClassifier(**parameters, device=device)
     classifier._adopt(model)
     return classifier
-
-
-def check_lengths(n_rows: int, n_labels: int) -> None:
-    if n_rows != n_labels:
-        raise InputError(
-            f"X has {n_rows} rows but y has {n_labels}. Give y an entry for every row, with None "
-            "where there is no label."
-        )

@@ -19,11 +19,11 @@ from fewlabels.advice.survey import Survey, survey_of
 from fewlabels.advice.theorem import check_epsilon, examine_exactly
 from fewlabels.auto.pipeline import COMPONENTS
 from fewlabels.errors import InputError
-from fewlabels.estimator import SemiSupervisedClassifier, check_lengths
+from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.features.encoders.choice import EncoderNames
 from fewlabels.features.inputs import Rows, as_rows
 from fewlabels.features.pipeline import Features, fit_features
-from fewlabels.labels import Labels, read_labels
+from fewlabels.labels import Labels, labels_for
 from fewlabels.runtime.device import find_device
 from fewlabels.runtime.progress import showing_progress
 from fewlabels.runtime.seeding import RandomState, seeded
@@ -124,8 +124,7 @@ def _read(
         if isinstance(unlabeled, str) and unlabeled == "auto" and model.unlabeled_ is not None:
             unlabeled = model.unlabeled_
     rows = as_rows(X)
-    labels = read_labels(np.full(len(rows), None) if y is None else y, unlabeled)
-    check_lengths(len(rows), len(labels.codes))
+    labels = labels_for(len(rows), np.full(len(rows), None) if y is None else y, unlabeled)
     limits.check_classes(len(labels.classes), len(rows))
     return rows, labels
 

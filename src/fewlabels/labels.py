@@ -68,6 +68,17 @@ def read_labels(y: Any, unlabeled: Any = "auto") -> Labels:
     return Labels(classes, recode[codes], marker)
 
 
+def labels_for(n_rows: int, y: Any, unlabeled: Any) -> Labels:
+    """`read_labels`, for a `y` that must have an entry for each of so many rows."""
+    labels = read_labels(y, unlabeled)
+    if len(labels.codes) != n_rows:
+        raise InputError(
+            f"X has {n_rows} rows but y has {len(labels.codes)}. Give y an entry for every row, "
+            "with None where there is no label."
+        )
+    return labels
+
+
 def check_learnable(labels: Labels) -> None:
     """Refuse labels from which no classifier can be learned."""
     classes, marked = labels.classes, (labels.codes == UNLABELED).any()

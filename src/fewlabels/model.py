@@ -14,7 +14,7 @@ from fewlabels.auto.verdict import Verdict
 from fewlabels.features.fitted import Features, gather
 from fewlabels.features.inputs import Rows
 from fewlabels.networks.base import Network, Predictor
-from fewlabels.networks.inference import infer
+from fewlabels.networks.inference import logits_of
 from fewlabels.training.loop import History
 
 
@@ -65,7 +65,7 @@ class Model:
         return Decisions(self.classes[likeliest.astype(int)], confidence, unfamiliarity)
 
     def logits(self, features: Tensor) -> Tensor:
-        return infer(self.predictor, features.to(next(self.predictor.parameters()).device)).cpu()
+        return logits_of(self.predictor, features)
 
     def probabilities(self, features: Tensor) -> np.ndarray:
         return self.calibration.probabilities(self.logits(features)).numpy()

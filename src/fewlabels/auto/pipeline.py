@@ -16,11 +16,12 @@ from fewlabels.auto.strokes import clearest_view
 from fewlabels.auto.student import teach
 from fewlabels.auto.study import Study, consult_teachers
 from fewlabels.auto.verdict import Verdict
-from fewlabels.features.fitted import CPU, Features
+from fewlabels.features.fitted import Features
 from fewlabels.methods.base import Problem
 from fewlabels.networks.base import Predictor
 from fewlabels.networks.inference import infer
 from fewlabels.runtime import team
+from fewlabels.runtime.device import CPU
 from fewlabels.training.data import TrainingData
 from fewlabels.training.loop import History
 

@@ -32,35 +32,28 @@ IMAGE_ANCHOR, IMAGE_SHARPNESS = 0.2, 3.0
 
 def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predictor, History]:
     """Train the student over the whole pool."""
-    budget = BUDGETS[problem.effort]
-    steps = scaled(budget.student_steps, problem.n_rows, large=50_000)
-
-    def run(
-        network: Predictor,
-        rows: TrainingData,
-        lesson: Lesson,
-        rate: float,
-        batch: int,
-        stretch: float = 1,
-    ) -> History:
-        # Many labels deserve as large a part of each batch as the pool.
-        batches = min(max(batch // 12, problem.n_labeled // 20), batch), batch
-        return train(
-            [lesson.stage("student", network, rate, round(stretch * steps), batches)], rows
-        )
-
-    network: Predictor
     if problem.network is not None:
         network = Custom(problem.network, problem.image_shape)
         network.check(problem.width, problem.n_classes)
         lesson = course.lesson(towards_the_boundary(problem.spacing))
-        return network, run(network, data, lesson, OWN_NETWORK_RATE, BATCH)
-    if (shape := convolvable(problem)) is not None:
-        network = SmallConvNet(shape, CHANNELS, problem.n_classes)
-        lesson = course.lesson(lambda rows, *_: distort(rows.detach(), shape))
-        lesson = replace(lesson, anchor=max(lesson.anchor, IMAGE_ANCHOR), sharpness=IMAGE_SHARPNESS)
-        return network, run(network, data, lesson, IMAGE_RATE, IMAGE_BATCH, IMAGE_STRETCH)
-    centre = data.pool.mean(0)
+        return network, _run(lesson, network, data, problem, OWN_NETWORK_RATE)
+    shape = problem.image_shape
+    if shape is not None and min(shape[:2]) >= SMALLEST_SIDE:
+        return _teach_convolutional(course, data, problem, shape)
+    return _teach_dense(course, data, problem)
+
+
+def _teach_convolutional(
+    course: Course, data: TrainingData, problem: Problem, shape: tuple[int, int, int]
+) -> tuple[Predictor, History]:
+    network = SmallConvNet(shape, CHANNELS, problem.n_classes)
+    lesson = course.lesson(lambda rows, *_: distort(rows.detach(), shape))
+    lesson = replace(lesson, anchor=max(lesson.anchor, IMAGE_ANCHOR), sharpness=IMAGE_SHARPNESS)
+    return network, _run(lesson, network, data, problem, IMAGE_RATE, IMAGE_BATCH, IMAGE_STRETCH)
+
+
+def _teach_dense(course: Course, data: TrainingData, problem: Problem) -> tuple[Predictor, History]:
+    budget, centre = BUDGETS[problem.effort], data.pool.mean(0)
     scale = course.emphasis * INPUT_LENGTH / (course.emphasis * data.pool.std(0)).norm()
     data = replace(data, pool=(data.pool - centre).mul_(scale))
     spacing = typical_spacing(data.pool)
@@ -68,14 +61,23 @@ def teach(course: Course, data: TrainingData, problem: Problem) -> tuple[Predict
         [problem.width, *wide_enough(budget.student_hidden, problem.n_classes), problem.n_classes]
     )
     perturb = along_the_data(data.pool, spacing) if course.signal else towards_the_boundary(spacing)
-    history = run(network, data, course.lesson(perturb), budget.student_rate, BATCH)
+    history = _run(course.lesson(perturb), network, data, problem, budget.student_rate)
     with torch.no_grad():  # the first layer takes over the centring and scaling
         weight, bias = network.layers[0].parameters()
         bias.sub_(weight.mul_(scale) @ centre)
     return network, history
 
 
-def convolvable(problem: Problem) -> tuple[int, int, int] | None:
-    """The image shape, if the rows are images large enough to distort and convolve."""
-    shape = problem.image_shape
-    return shape if shape is not None and min(shape[:2]) >= SMALLEST_SIDE else None
+def _run(
+    lesson: Lesson,
+    network: Predictor,
+    data: TrainingData,
+    problem: Problem,
+    rate: float,
+    batch: int = BATCH,
+    stretch: float = 1,
+) -> History:
+    steps = scaled(BUDGETS[problem.effort].student_steps, problem.n_rows, large=50_000)
+    # Many labels deserve as large a part of each batch as the pool.
+    batches = min(max(batch // 12, problem.n_labeled // 20), batch), batch
+    return train([lesson.stage("student", network, rate, round(stretch * steps), batches)], data)

@@ -30,12 +30,12 @@ from fewlabels.features.inputs import IMAGE_COLUMN, Rows, is_list, take_rows
 from fewlabels.features.projection import Projection
 from fewlabels.features.scaling import Scaling
 from fewlabels.files.positions import counting_from
+from fewlabels.runtime.device import CPU
 
 CELLS_AT_ONCE = 500_000
 CELLS_IN_CHUNK = 4_000_000
 CHUNK_ROWS = (64, 16_384)  # at least and at most
 EMBEDDED_CELLS = 2000  # what a text or an image counts for in a chunk
-CPU = torch.device("cpu")
 
 
 class Features(nn.Module):

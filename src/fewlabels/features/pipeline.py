@@ -13,12 +13,13 @@ from fewlabels.features.embedding import Embedding
 from fewlabels.features.encoders.base import Encoder
 from fewlabels.features.encoders.choice import EncoderChoice, EncoderNames
 from fewlabels.features.encoders.sparse import SparseEncoder
-from fewlabels.features.fitted import CPU, Features, as_tensor, side_by_side
+from fewlabels.features.fitted import Features, as_tensor, side_by_side
 from fewlabels.features.inputs import Rows
 from fewlabels.features.outliers import tame_, without_wild_rows
 from fewlabels.features.projection import fit_projection
 from fewlabels.features.scaling import fit_pixel_scaling, fit_scaling, shares_one_unit
 from fewlabels.features.selection import choose_columns
+from fewlabels.runtime.device import CPU
 
 CELLS_IN_SAMPLE = 8_000_000  # the statistics come from at most this many cells
 WIDE_TABLE = 1024  # narrower tables keep their own columns, which trees need

@@ -14,6 +14,11 @@ def infer(network: nn.Module, rows: Tensor) -> Tensor:
         return torch.cat([network(chunk).float() for chunk in rows.split(ROWS_AT_ONCE)], dim=-2)
 
 
+def logits_of(predictor: Predictor, rows: Tensor) -> Tensor:
+    """On the processor, wherever the predictor and the rows are."""
+    return infer(predictor, rows.to(next(predictor.parameters()).device)).cpu()
+
+
 def feature_width(network: Predictor, row_width: int) -> int:
     """The number of features that the network makes of a row."""
     rows = torch.zeros(2, row_width, device=next(network.parameters()).device)

@@ -14,8 +14,9 @@ from fewlabels import losses
 from fewlabels.estimator import SemiSupervisedClassifier
 from fewlabels.graph.neighbours import nearest
 from fewlabels.methods import BadGAN, ImprovedVAT
+from fewlabels.networks.inference import logits_of
 from fewlabels.papers.datasets import flattened, load_images
-from fewlabels.papers.plots import logits_of, panels
+from fewlabels.papers.plots import panels
 from fewlabels.papers.shapes import blob_log_density, blobs, draw_task
 from fewlabels.papers.study import Findings, Setup, percent, without
 from fewlabels.runtime.seeding import seeded

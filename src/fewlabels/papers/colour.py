@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from fewlabels.networks.classifiers import GlobalMean
+from fewlabels.runtime.device import CPU
 from fewlabels.runtime.seeding import seeded
 from fewlabels.studies.comparison import Task
 
@@ -48,7 +49,7 @@ class QuickConvNet(nn.Module):
 
     def __init__(self, seed: int) -> None:
         super().__init__()
-        with seeded(seed, torch.device("cpu")):
+        with seeded(seed, CPU):
             self.layers = nn.Sequential(
                 _block(3, 32, kernel=4, stride=2),
                 _block(32, 64),

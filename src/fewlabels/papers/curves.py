@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewlabels.papers.plots import logits_of
+from fewlabels.networks.inference import logits_of
 from fewlabels.papers.study import percent
 from fewlabels.studies.comparison import Task, Trial
 from fewlabels.studies.ledger import Record

@@ -1,13 +1,11 @@
 """Where the data sets live, and fetching them from there."""
 
-import os
 from pathlib import Path
 
 import pooch
-from platformdirs import user_cache_path
 
 from fewlabels.errors import InputError
-from fewlabels.runtime.cache import VARIABLE
+from fewlabels.runtime.cache import VARIABLE, cache_folder
 
 # For each data set, the address of its files and their SHA-256 sums.
 SOURCES = {
@@ -35,12 +33,11 @@ SOURCES = {
 
 def download(name: str) -> Path:
     """The folder with the data set's files. Each is fetched once, and checked every time."""
-    cache = os.environ.get(VARIABLE) or user_cache_path("fewlabels")
     address, checksums = SOURCES[name]
     by_hand = f"Get {' and '.join(checksums)} from {address}, and give their folder as --data."
-    if cache == "off":
+    if (cache := cache_folder()) is None:
         raise InputError(f"{VARIABLE} is off, so there is no place for a download. {by_hand}")
-    folder = Path(cache) / name
+    folder = cache / name
     for file, checksum in checksums.items():
         try:
             pooch.retrieve(address + file, f"sha256:{checksum}", file, folder)

@@ -18,7 +18,7 @@ from fewlabels.methods.base import Batch, Stage, Terms, Update
 from fewlabels.networks.mlp import MLP
 from fewlabels.papers.plots import panels
 from fewlabels.papers.study import Findings, Setup, percent, without
-from fewlabels.runtime.device import full_precision
+from fewlabels.runtime.device import CPU, full_precision
 from fewlabels.runtime.seeding import seeded
 from fewlabels.studies.ledger import Record
 from fewlabels.training.data import TrainingData
@@ -35,7 +35,6 @@ CELL = float(GRID[1] - GRID[0])
 DATA = CELL * torch.distributions.Normal(0, DEVIATION).log_prob(GRID).exp()  # the mass of each cell
 TRAINING_SAMPLES, MEASURING_SAMPLES = 256, 4000
 STEPS, RATE = 500, 2e-3
-CPU = torch.device("cpu")  # the network is too small to gain from another device
 
 
 def generator_gap(setup: Setup) -> Findings:
@@ -113,7 +112,7 @@ def run_case(setup: Setup, epsilon: float, floor: float, start: str) -> Record:
 
 
 def _run(epsilon: float, floor: float, start: str, steps: int, seed: int) -> Record:
-    with seeded(seed, CPU):
+    with seeded(seed, CPU):  # the network is too small to gain from another device
         generator = MLP([1, 100, 100, 1])
         if start == "data":
             _descend(generator, 0.0, floor, steps)

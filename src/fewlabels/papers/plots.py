@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fewlabels.features.pipeline import Features
 from fewlabels.labels import UNLABELED
 from fewlabels.networks.base import Predictor
-from fewlabels.networks.inference import infer
+from fewlabels.networks.inference import logits_of
 from fewlabels.studies.ledger import Record
 
 CLASS_COLOURS = np.array(["tab:blue", "tab:red"])
@@ -25,10 +24,6 @@ def panels(
     """A figure and its two-dimensional array of axes. The sizes are inches a panel."""
     figure = Figure(figsize=(columns * width, rows * height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
-
-
-def logits_of(predictor: Predictor, rows: torch.Tensor) -> torch.Tensor:
-    return infer(predictor, rows.to(next(predictor.parameters()).device)).cpu()
 
 
 def margin_map(predictor: Predictor, features: Features, pool: np.ndarray) -> np.ndarray:

@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
 from torch import nn
 
@@ -17,6 +16,7 @@ from fewlabels.papers.curves import learning_curve, steps_to_reach
 from fewlabels.papers.plots import draw_curves, draw_pool, draw_regions, margin_map, panels
 from fewlabels.papers.shapes import draw_task, moons, rings
 from fewlabels.papers.study import Findings, Setup, without
+from fewlabels.runtime.device import CPU
 from fewlabels.runtime.seeding import seeded
 from fewlabels.studies.comparison import Task, Trial
 from fewlabels.studies.draws import hide_labels
@@ -80,7 +80,7 @@ def _draw(shape: str, seed: int) -> tuple[Task, np.ndarray]:
 def _run(setup: Setup, shape: str, name: str, arm: Arm, seed: int) -> Record:
     task, labels = _draw(shape, seed)
     # Not the methods' own network: statistics from eight labeled points would distort the plane.
-    with seeded(seed, torch.device("cpu")):
+    with seeded(seed, CPU):
         layers = nn.Linear(2, 100), nn.ReLU(), nn.Linear(100, 100), nn.ReLU(), nn.Linear(100, 2)
     network = nn.Sequential(*layers, *([nn.BatchNorm1d(2)] if arm.normalized_logits else []))
     measure = partial(_measure, task)

@@ -4,6 +4,8 @@ import torch
 
 from fewlabels.errors import InputError
 
+CPU = torch.device("cpu")
+
 
 def find_device(name: str | torch.device = "auto") -> torch.device:
     """The named device; for "auto", a CUDA GPU if there is one and else the CPU."""
