@@ -56,6 +56,16 @@ def test_the_loop_of_suggest_label_and_fit(run, pool, first, fill_in, three_blob
     assert not load("out/model.safetensors").verdict_.needs_random_labels
 
 
+def test_accents_are_marked_as_utf8_for_a_spreadsheet(run, pool, first, fill_in, tmp_path):
+    assert (tmp_path / "first.csv").read_bytes().startswith(b"row,")
+    pool.assign(note="crème").to_csv("pool.csv", index=False)
+    for _ in range(2):  # it is still known as a blank file of suggestions
+        run("suggest", "pool.csv", "-n", 6, "-o", "next.csv")
+    assert (tmp_path / "next.csv").read_bytes().startswith(b"\xef\xbb\xbfrow,")
+    fill_in("next.csv", encoding="utf-8-sig")
+    assert "Read 6 labels" in run("suggest", "pool.csv", "--labels", "next.csv", "-o", "more.csv")
+
+
 def test_only_a_blank_file_of_suggestions_is_replaced(run, first, tmp_path):
     before = (tmp_path / "first.csv").read_bytes()
     assert "may hold labels" in run("suggest", "pool.csv", "-o", "first.csv", status=2)

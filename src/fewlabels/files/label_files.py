@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,9 @@ def write_rows(path: Path, source: Path, data: Dataset, rows: np.ndarray, at_ran
         PICKED: [RANDOM if at_random else SUGGESTED] * len(rows),
         KEY: _keys(source, data, rows),
     }
-    write_cells(path, pa.table(columns))
+    # Without the mark Excel garbles accents, and saves typed ones in a second encoding.
+    has_accents = not all(text.isascii() for text in chain(shown, *shown.values()))
+    write_cells(path, pa.table(columns), mark_utf8=has_accents)
 
 
 def shown_columns(data: Dataset, rows: np.ndarray) -> dict[str, list[str]]:

@@ -2,9 +2,11 @@
 
 import errno
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -39,12 +41,12 @@ def check_format(path: Path) -> None:
         raise InputError(f"Cannot write {path}: the name must end in .csv, .tsv or .parquet.")
 
 
-def write_cells(path: Path, cells: pa.Table) -> None:
+def write_cells(path: Path, cells: pa.Table, *, mark_utf8: bool = False) -> None:
     """Write a table in the format that its name ends in, whole or not at all."""
-    write_chunks(path, [cells])
+    write_chunks(path, [cells], mark_utf8=mark_utf8)
 
 
-def write_chunks(path: Path, chunks: Iterable[pa.Table]) -> None:
+def write_chunks(path: Path, chunks: Iterable[pa.Table], *, mark_utf8: bool = False) -> None:
     """Like `write_cells`, for one or more tables with the same columns, of which none is kept."""
     check_format(path)
     remaining = iter(chunks)
@@ -57,7 +59,9 @@ def write_chunks(path: Path, chunks: Iterable[pa.Table]) -> None:
                 for cells in tables:
                     writer.write_table(cells)
         else:
-            _write_delimited(scratch, schema.names, tables, _SEPARATORS[path.suffix.lower()])
+            with scratch.open("wb") as file:
+                file.write(BOM_UTF8 if mark_utf8 else b"")
+                _write_delimited(file, schema.names, tables, _SEPARATORS[path.suffix.lower()])
 
 
 def unguard_formulas(cells: pa.Table) -> pa.Table:
@@ -73,17 +77,16 @@ def unguard_formulas(cells: pa.Table) -> pa.Table:
 
 
 def _write_delimited(
-    path: Path, names: list[str], tables: Iterable[pa.Table], separator: str
+    file: BinaryIO, names: list[str], tables: Iterable[pa.Table], separator: str
 ) -> None:
     # Arrow's writer quotes every text cell, and here numbers are text too.
-    with path.open("wb") as file:
-        file.write(as_bytes(_field(pa.array(names), separator), separator) + b"\n")
-        for cells in tables:
-            step = _CELLS_AT_ONCE // cells.num_columns + 1
-            for start in range(0, cells.num_rows, step):
-                columns = cells[start : start + step].columns
-                fields = [_field(as_text(column), separator) for column in columns]
-                file.write(as_bytes(pc.binary_join_element_wise(*fields, separator), "\n") + b"\n")
+    file.write(as_bytes(_field(pa.array(names), separator), separator) + b"\n")
+    for cells in tables:
+        step = _CELLS_AT_ONCE // cells.num_columns + 1
+        for start in range(0, cells.num_rows, step):
+            columns = cells[start : start + step].columns
+            fields = [_field(as_text(column), separator) for column in columns]
+            file.write(as_bytes(pc.binary_join_element_wise(*fields, separator), "\n") + b"\n")
 
 
 def _field(text: Column, separator: str) -> Column:
