@@ -13,6 +13,13 @@ def test_without_labels_each_group_gets_a_row_however_small():
     assert sorted(truth[suggest(X, None, 3, random_state=0)]) == [0, 1, 2]
 
 
+def test_classes_that_touch_among_noisy_columns_each_get_a_row():
+    X, classes = make_blobs(
+        [500, 200, 200], centers=8 * np.eye(3, 200), cluster_std=2, random_state=0
+    )
+    assert all(len(set(classes[suggest(X, n=5, random_state=seed)])) == 3 for seed in range(4))
+
+
 def test_a_group_without_a_label_comes_first(digits):
     X, truth, y = digits
     assert truth[suggest(X, np.where(truth == 6, -1, y), 1, random_state=0)] == [6]
