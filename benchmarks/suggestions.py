@@ -72,7 +72,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tasks", nargs="+", default=list(LABELS_PER_CLASS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(3))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5, 15))
     parser.add_argument("--strategies", nargs="+", help="'suggest and check' adds 30 random rows")
     parser.add_argument("--log", type=Path, default=RESULTS / "suggestions.jsonl")
     options = parser.parse_args()

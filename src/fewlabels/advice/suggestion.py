@@ -13,38 +13,26 @@ TARGETS, CANDIDATES = 5000, 2000  # rows of the sample: to be covered, and to ch
 PICKS_AT_ONCE = 500
 LEAST_DOUBT = 0.02
 # A group gets a label of its own from this part of the pool, or of the rows there are per label.
-LARGE_SHARE, FAIR_SHARE = 0.02, 0.3
+LARGE_SHARE, FAIR_SHARE = 0.02, 0.6
 
 
 def choose_rows(grouping: Grouping, count: int) -> np.ndarray:
     """Up to `count` unlabeled rows of the pool, best first.
 
-    Groups without a label come first. Each further row is the one that brings a label nearest to
-    the most doubt. Without labels all rows are in doubt, so the picks spread over the pool. Later,
-    doubt is left only at the boundaries.
+    Each row is the one that brings a label nearest to the most doubt, and the first come from the
+    groups without a label. Without labels all rows are in doubt, so the picks spread over the
+    pool. Later, doubt is left only at the boundaries.
     """
     survey = grouping.survey
     smallest = grouping.size * min(LARGE_SHARE, FAIR_SHARE / (len(survey.labeled) + count))
-    picks: list[int] = []
-
-    def still_open() -> Tensor:
-        """The sample's rows of which no copy is labeled or picked."""
-        return ~torch.isin(survey.kinds, survey.kinds[settled()])
-
-    def settled() -> Tensor:
-        return torch.cat([survey.labeled_homes.unique(), torch.tensor(picks, dtype=torch.long)])
-
-    for group in grouping.unlabeled():
-        if len(picks) < count and (group.alarming or len(group.members) >= smallest):
-            typical = int(grouping.typical(group.members, 1)[0])
-            picks += [typical] if still_open()[typical] else []
-    doubt = (1 - margins(survey)).clamp(LEAST_DOUBT, 1).square()
-    while len(picks) < count and len(free := still_open().nonzero()[:, 0]):
-        one_of_each = free[np.unique(survey.kinds[free], return_index=True)[1]]
-        picks += _cover(
-            survey, settled(), one_of_each, doubt, min(count - len(picks), PICKS_AT_ONCE)
-        )
-    chosen = survey.sample[picks].numpy()
+    groups = [g.members for g in grouping.unlabeled() if g.alarming or len(g.members) >= smallest]
+    cover = _Cover(survey, count)
+    for members in groups[:count]:
+        cover.add(torch.from_numpy(members), 1)
+    for _ in range(0, min(count, grouping.size), PICKS_AT_ONCE):
+        if lacking := count - len(cover.picks):
+            cover.add(torch.arange(grouping.size), min(lacking, PICKS_AT_ONCE))
+    chosen = survey.sample[cover.picks].numpy()
     is_open = (survey.labels.codes < 0) & survey.usable.numpy()
     is_open[chosen] = False
     beyond_the_sample = at_random(is_open, count - len(chosen))
@@ -57,28 +45,46 @@ def at_random(is_open: np.ndarray, count: int) -> np.ndarray:
     return rows[torch.randperm(len(rows))[:count].numpy()]
 
 
-def _cover(survey: Survey, settled: Tensor, free: Tensor, doubt: Tensor, count: int) -> list[int]:
-    """Greedily add the rows that most raise the doubt-weighted similarity to the nearest label."""
-    targets = torch.randperm(len(survey.sample))[:TARGETS]
-    candidates = free[torch.randperm(len(free))[:CANDIDATES]]
-    rows, weights = survey.regions[targets], doubt[targets]
-    radius = _radius(rows, len(settled) + count)
+class _Cover:
+    """Picks that greedily raise the doubt-weighted similarity of rows to their nearest label."""
 
-    def similarity(distances: Tensor) -> Tensor:
-        return distances.div_(radius).square_().neg_().exp_()
+    def __init__(self, survey: Survey, count: int) -> None:
+        self.survey = survey
+        self.picks: list[int] = []
+        targets = torch.randperm(len(survey.sample))[:TARGETS]
+        labeled = survey.labeled_homes.unique()
+        self.rows = survey.regions[targets]
+        self.doubt = (1 - margins(survey)[targets]).clamp(LEAST_DOUBT, 1).square()
+        self.radius = _radius(self.rows, len(labeled) + count)
+        self.covered = torch.zeros(len(targets), 1)
+        if len(labeled):
+            self.covered = self._similarity(
+                nearest(self.rows, survey.regions[labeled], 1).distances
+            )
 
-    covers = similarity(torch.cdist(rows, survey.regions[candidates]))
-    covered = torch.zeros(len(rows), 1)
-    if len(settled):
-        covered = similarity(nearest(rows, survey.regions[settled], 1).distances)
-    gains, picks = weights @ (covers - covered).relu_(), []
-    for _ in range(min(count, len(candidates))):
-        picks.append(best := int(gains.argmax()))
-        raised = (covers[:, best] > covered[:, 0]).nonzero()[:, 0]
-        before, after = covered[raised], covers[raised, best, None]
-        gains -= weights[raised] @ (covers[raised].clamp_(before, after) - before)
-        covered[raised], gains[best] = after, -torch.inf
-    return candidates[picks].tolist()
+    def add(self, members: Tensor, count: int) -> None:
+        """Pick up to `count` of these rows of the sample."""
+        candidates = self._candidates(members)
+        covers = self._similarity(torch.cdist(self.rows, self.survey.regions[candidates]))
+        gains = self.doubt @ (covers - self.covered).relu_()
+        for _ in range(min(count, len(candidates))):
+            best = int(gains.argmax())
+            raised = (covers[:, best] > self.covered[:, 0]).nonzero()[:, 0]
+            before, after = self.covered[raised], covers[raised, best, None]
+            gains -= self.doubt[raised] @ (covers[raised].clamp_(before, after) - before)
+            self.covered[raised], gains[best] = after, -torch.inf
+            self.picks.append(int(candidates[best]))
+
+    def _candidates(self, members: Tensor) -> Tensor:
+        """Different rows, of which no copy is labeled or picked."""
+        kinds = self.survey.kinds
+        taken = torch.cat([kinds[self.survey.labeled_homes], kinds[self.picks]])
+        free = members[~torch.isin(kinds[members], taken)]
+        free = free[np.unique(kinds[free], return_index=True)[1]]
+        return free[torch.randperm(len(free))[:CANDIDATES]]
+
+    def _similarity(self, distances: Tensor) -> Tensor:
+        return distances.div_(self.radius).square_().neg_().exp_()
 
 
 def _radius(rows: Tensor, labels: int) -> float:
