@@ -3,6 +3,7 @@ import torch
 from torch import nn
 
 from fewlabels.errors import TrainingError
+from fewlabels.methods import GAN
 from fewlabels.methods.base import Stage, Update
 from fewlabels.networks.classifiers import NormalizedMLP
 from fewlabels.training.data import Batches, TrainingData
@@ -28,6 +29,14 @@ def test_each_player_moves_only_its_own_weights(data):
     history = train([Stage("game", 200, updates)], data)
     assert [first[0].item(), second[0].item()] == pytest.approx([1, -2], abs=0.01)
     assert list(history) == ["game: a", "game: b"]
+
+
+def test_a_gan_player_with_a_faint_gradient_takes_a_short_step(data):
+    weights = scalar()
+    players = [(scalar(), None), (weights, lambda _: {"faint": -1e-6 * weights[0]})]
+    stage = GAN().game("game", describe_problem(data, "normal", None, None), None, players)
+    train([Stage("generator", 1, stage.updates[1:])], data)
+    assert weights[0].item() == pytest.approx(GAN().generator_rate * 1e-6 / (1e-6 + 1e-4), rel=1e-3)
 
 
 def test_a_stage_is_prepared_after_the_one_before_it_has_run(data):

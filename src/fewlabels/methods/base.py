@@ -66,6 +66,7 @@ class Update:
     learning_rate: float = 3e-3
     betas: tuple[float, float] = (0.9, 0.999)
     weight_decay: float = 0.01
+    adam_epsilon: float = 1e-8
 
 
 @dataclass(frozen=True)

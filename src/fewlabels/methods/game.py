@@ -60,6 +60,8 @@ class GameMethod(Method):
     input_noise, noise : the deviations of the dense discriminator's Gaussian noise, on its input
         (by default 0.3 for nearly binary data, else 0.15) and on its hidden layers.
     unlabeled_weight : the weight of the terms for real and for generated rows.
+    adam_epsilon : the gradient below which Adam's steps shrink with it. At torch's 1e-8 the
+        generator matches the features so closely that the discriminator learns little from it.
     """
 
     dense_rate = 3e-2
@@ -72,6 +74,7 @@ class GameMethod(Method):
     input_noise: float | None = None
     noise: float = 0.4
     unlabeled_weight: float = 4.0
+    adam_epsilon: float = 1e-4
 
     def own_classifier(self, problem: Problem) -> Predictor:
         if convolutions := self.convolutions(problem):
@@ -114,7 +117,7 @@ class GameMethod(Method):
         """The stage in which the discriminator's side and the generator's take turns."""
         rates = self.peak_rate(problem), self.generator_rate
         updates = [
-            Update(network, objective, rate, BETAS, weight_decay=0.0)
+            Update(network, objective, rate, BETAS, 0.0, self.adam_epsilon)
             for (network, objective), rate in zip(players, rates, strict=True)
         ]
         steps = self.count_steps(problem, steps_for(problem, 2000, 10_000))

@@ -34,6 +34,7 @@ _GAME_MNIST = _GAME | {
 }
 _GAME_COLOUR = _GAME | {"learning_rate": 3e-4, "generator_rate": 3e-4}
 _NO_TERMS: Settings = {"pull_away": 0.0, "variational": 0.0, "low_density": 0.0, "entropy": 0.0}
+_BAD_GAME = _NO_TERMS | {"adam_epsilon": 1e-8}
 
 RECIPES: dict[str, dict[str, Settings]] = {
     "vat": _VAT,
@@ -46,14 +47,14 @@ RECIPES: dict[str, dict[str, Settings]] = {
     "bad-gan": {
         # The published 1e-4 falls on one step in ten.
         "mnist": _GAME_MNIST
-        | _NO_TERMS
+        | _BAD_GAME
         | {"low_density": 1e-5, "generator_rate": 1e-3, "steps": 1_200_000},
         "svhn": _GAME
-        | _NO_TERMS
+        | _BAD_GAME
         | {"channels": 64, "pull_away": 0.8, "entropy": 0.1, "batch_sizes": (64, 64)}
         | {"learning_rate": 1e-3, "generator_rate": 1e-3, "steps": 1_030_000},
         "cifar10": _GAME_COLOUR
-        | _NO_TERMS
+        | _BAD_GAME
         | {"channels": 96, "variational": 0.01, "learning_rate": 6e-4, "steps": 600_000},
     },
     "ladder": {

@@ -11,6 +11,7 @@ from fewlabels.errors import InputError
 from fewlabels.methods.base import Method
 
 NEVER_ZERO = {
+    "adam_epsilon",
     "components",
     "density_steps",
     "epsilon",

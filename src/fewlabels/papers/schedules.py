@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from fewlabels.methods import DGN, GAN, VAT, BadGAN, ImprovedVAT, Ladder, Method, Supervised
+from fewlabels.methods import DGN, VAT, ImprovedVAT, Ladder, Method, Supervised
 from fewlabels.methods.recipes import RECIPES, recipe
 from fewlabels.papers.colour import WHITENED_RANGE
 
@@ -36,8 +36,8 @@ class Arm(NamedTuple):
 
 
 # The short schedules take minutes on one core, where the published ones take hours on a GPU.
-# They were chosen on draws 2 and up, by the pool's hidden labels. The ladder's is the published
-# network on about half its steps.
+# They were chosen on draws 2 and up, by the pool's hidden labels. The ladder and the GANs have
+# their published networks, on fewer steps.
 _PERTURBATION: dict[str, Any] = {
     "hidden": (512, 256, 128),
     "epsilon": 1.6,
@@ -45,20 +45,15 @@ _PERTURBATION: dict[str, Any] = {
     "steps": 7000,
 }
 _IMPROVED: dict[str, Any] = _PERTURBATION | {"bad_distance": 1.5}
-_GAME: dict[str, Any] = {
-    "components": 48,
-    "unlabeled_weight": 8.0,
-    "input_noise": 0.3,
-    "noise": 0.3,
-    "batch_sizes": (20, 128),
-}
 SHORT_MNIST: dict[str, Method] = {
     "vat": VAT(**_PERTURBATION),
     "improved-vat": ImprovedVAT(**_IMPROVED),
     "virtual-labels-only": ImprovedVAT(**_IMPROVED, bad_weight=0.0),
     "bad-samples-only": ImprovedVAT(**_IMPROVED, virtual_labels=False),
-    "gan": GAN(**_GAME, steps=50_000),
-    "bad-gan": BadGAN(**_GAME, entropy=1.5, pull_away=1.0, variational=0.0, steps=40_000),
+    "gan": recipe("gan", "mnist", steps=45_000),
+    "bad-gan": recipe(
+        "bad-gan", "mnist", adam_epsilon=1e-4, generator_rate=3e-3, entropy=0.1, steps=40_000
+    ),
     "ladder": Ladder(hidden=(1000, 500, 250, 250, 250), steps=48_000, learning_rate=3e-3),
     "dgn": DGN(
         autoencoder_steps=24_000,

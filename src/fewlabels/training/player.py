@@ -18,7 +18,11 @@ class Player:
         self.update = update
         self.parameters = [weight for weight in update.network.parameters() if weight.requires_grad]
         self.optimizer = torch.optim.AdamW(
-            self.parameters, betas=update.betas, weight_decay=update.weight_decay, fused=True
+            self.parameters,
+            betas=update.betas,
+            eps=update.adam_epsilon,
+            weight_decay=update.weight_decay,
+            fused=True,
         )
         self.objective: Callable[[Batch], Terms] = update.objective
         if team.size() > 1:
