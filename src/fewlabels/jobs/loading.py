@@ -30,7 +30,7 @@ def training_data(
         dataset = read_arrays(path, roles)
         if dataset.y is None and roles.label_optional:
             dataset.y = np.full(len(dataset.X), None)
-        _with_labels(path, dataset)
+        _require_labels(path, dataset)
     else:
         dataset = read_for_training(path, roles, layout, fully_labeled=fully_labeled)
     print_lines(dataset.notes)
@@ -44,7 +44,7 @@ def model_data(
     if is_archive(path):
         dataset = read_arrays(path, roles or Roles(), prefer_test=roles is not None)
         if roles is not None:
-            _with_labels(path, dataset)
+            _require_labels(path, dataset)
     else:
         dataset = read_for_model(
             path,
@@ -83,7 +83,6 @@ def _as_trained(path: Path, features: Features) -> dict[str, Any]:
     }
 
 
-def _with_labels(path: Path, dataset: Dataset) -> Dataset:
+def _require_labels(path: Path, dataset: Dataset) -> None:
     if dataset.y is None:
         raise InputError(f"{path} has no labels: it needs y beside x, or y_train beside x_train.")
-    return dataset
