@@ -25,6 +25,15 @@ def test_a_group_without_a_label_comes_first(digits):
     assert truth[suggest(X, np.where(truth == 6, -1, y), 1, random_state=0)] == [6]
 
 
+def test_after_labels_of_one_class_only_the_search_turns_to_the_outskirts():
+    X, classes = make_blobs(
+        [900, 100], centers=[[0, 0, 0, 0], [5, 0, 0, 0]], cluster_std=[1, 2], random_state=0
+    )
+    y = np.full(len(X), -1)
+    y[np.flatnonzero(classes == 0)[:4]] = 0
+    assert classes[suggest(X, y, n=2, random_state=0)].tolist() == [1, 1]
+
+
 def test_with_many_labels_the_rows_lie_at_the_boundary():
     X = np.random.default_rng(0).uniform(-1, 1, (1500, 2))
     y = hide_labels((X[:, 0] > 0).astype(int), 40)

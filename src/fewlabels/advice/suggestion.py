@@ -12,6 +12,8 @@ from fewlabels.graph.neighbours import k_means, nearest
 TARGETS, CANDIDATES = 5000, 2000  # rows of the sample: to be covered, and to choose from
 PICKS_AT_ONCE = 500
 LEAST_DOUBT = 0.02
+# So many labels of one class show that the others lie apart. Then only the farthest rows count.
+ONE_SIDED, FAR_SHARE = 4, 0.1
 # A group gets a label of its own from this part of the pool, or of the rows there are per label.
 LARGE_SHARE, FAIR_SHARE = 0.02, 0.6
 
@@ -53,14 +55,16 @@ class _Cover:
         self.picks: list[int] = []
         targets = torch.randperm(len(survey.sample))[:TARGETS]
         labeled = survey.labeled_homes.unique()
+        distances = torch.full((len(targets), 1), torch.inf)
+        if len(labeled):
+            distances = nearest(survey.regions[targets], survey.regions[labeled], 1).distances
+        if len(labeled) >= ONE_SIDED and len(survey.labels.classes) == 1:
+            far = distances[:, 0] >= distances.quantile(1 - FAR_SHARE)
+            targets, distances = targets[far], distances[far]
         self.rows = survey.regions[targets]
         self.doubt = (1 - margins(survey)[targets]).clamp(LEAST_DOUBT, 1).square()
         self.radius = _radius(self.rows, len(labeled) + count)
-        self.covered = torch.zeros(len(targets), 1)
-        if len(labeled):
-            self.covered = self._similarity(
-                nearest(self.rows, survey.regions[labeled], 1).distances
-            )
+        self.covered = self._similarity(distances)
 
     def add(self, members: Tensor, count: int) -> None:
         """Pick up to `count` of these rows of the sample."""
