@@ -25,6 +25,7 @@ ENOUGH_MENDING = 0.3
 CLEAR_CUT, MURKY = 0.07, 0.25  # expected error rates between which the student's freedom fades
 # The teachers see only a sample. In a far denser pool, much of what they doubt is clear.
 DENSE_POOL, DOUBT_DECAY = 60_000, 0.25
+CHOSEN_DOUBT = 0.06  # suggested rows are hard ones, so a blend tuned on them doubts too much
 MAX_ANCHOR = 0.6
 SHARE_SLACK = 0.3  # how far a free student may shrink a class, since its share is an estimate
 RELAY_STEPS = 300
@@ -68,6 +69,7 @@ def plan_course(study: Study, data: TrainingData, signal: bool) -> Course:
         freedom = float(np.clip(study.mending / ENOUGH_MENDING, 0, 1))
         if len(study.folds.tested):  # or else the teachers' doubt is only a guess
             murk = doubt(answers) * min(1.0, DENSE_POOL / len(data.pool)) ** DOUBT_DECAY
+            murk -= CHOSEN_DOUBT * float(study.folds.chosen.float().mean())
             freedom *= float(np.interp(murk, (CLEAR_CUT, MURKY), (1, 0)))
     targets = _relay(sharpened(answers).to(device), study.views, study.folds, data.pool)
     targets[data.labeled] = functional.one_hot(data.labels, len(study.shares)).float()
