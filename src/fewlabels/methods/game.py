@@ -60,8 +60,8 @@ class GameMethod(Method):
     input_noise, noise : the deviations of the dense discriminator's Gaussian noise, on its input
         (by default 0.3 for nearly binary data, else 0.15) and on its hidden layers.
     unlabeled_weight : the weight of the terms for real and for generated rows.
-    adam_epsilon : the gradient below which Adam's steps shrink with it. At torch's 1e-8 the
-        generator matches the features so closely that the discriminator learns little from it.
+    adam_epsilon : the gradient below which Adam's steps shrink with it. It slows the
+        generator, whose gradients are faint. At torch's 1e-8 the classifier stalls on pixels.
     """
 
     dense_rate = 3e-2
